@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.20)
+project(rm_tracker_ros)
+
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+find_package(builtin_interfaces REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(std_msgs REQUIRED)
+find_package(vision_msgs REQUIRED)
+
+rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/MemoryState.msg
+  msg/Reliability.msg
+  msg/TrackerStatus.msg
+  srv/SetTarget.srv
+  DEPENDENCIES builtin_interfaces std_msgs vision_msgs
+)
+
+# ament_python_install_package clashes with the generated package of the same name, so the code joins that one.
+ament_get_python_install_dir(python_dir)
+foreach(layer core stream ros offline)
+  install(DIRECTORY ${PROJECT_NAME}/${layer} DESTINATION ${python_dir}/${PROJECT_NAME} PATTERN "*.pyc" EXCLUDE)
+endforeach()
+install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN "*.pyc" EXCLUDE)
+
+# PROGRAMS keeps "env python3", so that torch is found in the user's virtual environment.
+install(PROGRAMS scripts/tracker_node scripts/rm-tracker DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS scripts/rm-tracker DESTINATION bin)
+
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  ament_add_pytest_test(node test/ros TIMEOUT 900)
+  ament_add_pytest_test(launch test/launch TIMEOUT 300)
+endif()
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

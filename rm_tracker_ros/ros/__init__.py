@@ -1,0 +1,1 @@
+"""The lifecycle node. This is the only layer that imports ROS."""
