@@ -1,0 +1,1 @@
+"""The rm-tracker command: replay, scoring and timing, with no ROS."""

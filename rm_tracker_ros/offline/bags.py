@@ -1,0 +1,5 @@
+def is_bag(path):
+    return False
+
+
+class Bag: ...

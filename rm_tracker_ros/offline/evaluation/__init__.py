@@ -1,0 +1,1 @@
+"""`rm-tracker eval`: data sets, runs, measures and reports."""

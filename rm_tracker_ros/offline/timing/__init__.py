@@ -1,0 +1,1 @@
+"""`rm-tracker bench`: time and memory beside OpenCV's trackers."""
