@@ -21,6 +21,8 @@ ament_get_python_install_dir(python_dir)
 foreach(layer core stream ros offline)
   install(DIRECTORY ${PROJECT_NAME}/${layer} DESTINATION ${python_dir}/${PROJECT_NAME} PATTERN "*.pyc" EXCLUDE)
 endforeach()
+# rm-tracker writes bags without ROS, so it carries the definitions.
+install(DIRECTORY msg/ tools/vision_msgs/msg/ DESTINATION ${python_dir}/${PROJECT_NAME}/offline/definitions)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN "*.pyc" EXCLUDE)
 
 # PROGRAMS keeps "env python3", so that torch is found in the user's virtual environment.

@@ -8,7 +8,7 @@ uint8 LOST=3      # Not seen for longer than lost_timeout: searching
 uint8 REASON_NONE=0            # Tracking, or never given a target
 uint8 REASON_LOW_CONFIDENCE=1  # Nothing here looks enough like the target
 uint8 REASON_OUT_OF_VIEW=2     # The target left the image
-uint8 REASON_NO_IMAGES=3       # No frame came for stall_timeout, or this one is older than max_frame_age
+uint8 REASON_NO_IMAGES=3       # No usable frame came for stall_timeout
 uint8 REASON_CLEARED=4         # The target was cleared
 uint8 REASON_GAVE_UP=5         # Lost for longer than give_up_timeout
 uint8 REASON_TIME_JUMP=6       # The stamps went back
@@ -25,6 +25,6 @@ float32 confidence             # The chance that the box is on the target, 0..1,
 uint32 image_width             # Pixels
 uint32 image_height            # Pixels
 float32 latency                # Seconds from the frame's arrival to this message
-uint64 dropped_frames_total    # Frames received but not tracked since activation: overtaken, late or broken
+uint64 dropped_frames_total    # Frames received but not tracked since configuration: overtaken, late or broken
 Reliability reliability        # The gate's verdict on this frame's sample
 MemoryState memory             # What the tracker remembers of the target

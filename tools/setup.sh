@@ -33,7 +33,7 @@ else
   [ "$(uname -sm)" = "Linux x86_64" ] ||
     fail "The ROS 2 wheels are for Linux on x86-64 only. Install ROS 2, source its setup.bash, and run this again."
   requirements+=(-r "${ROS_WHEELS:-tools/requirements-ros.txt}")
-  packages+=(tools/vision_msgs)
+  packages+=(tools/tf2_msgs tools/vision_msgs)
 fi
 
 # A venv holds absolute paths and one ROS, so a moved checkout or another ROS needs a new one.
@@ -43,9 +43,10 @@ if [ "$(cat "$venv/made-for" 2>/dev/null)" != "$made_for" ]; then
   "$python" -m venv "${venv_options[@]}" "$venv"
   echo "$made_for" >"$venv/made-for"
 fi
-wanted=$(cat requirements.txt tools/requirements-*.txt | cksum)
+wanted=$(cat requirements.txt tools/requirements-*.txt tools/setup.sh | cksum)
 if [ "$(cat "$venv/installed" 2>/dev/null)" != "$wanted" ]; then
   "$venv/bin/python" -m pip install "${requirements[@]}"
+  "$venv/bin/python" -m pip install --no-deps vot-toolkit==0.9.0  # it would bring a second OpenCV
   [ -n "$ROS_DISTRO" ] || "$venv/bin/python" tools/repair_wheels.py
   echo "$wanted" >"$venv/installed"
 fi

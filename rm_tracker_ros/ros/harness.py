@@ -119,7 +119,7 @@ class Probe:
         self._clients: dict[str, Any] = {}
         self.statuses = self.listen(TrackerStatus, "rm_tracker/status")
         self.detections = self.listen(Detection2D, "rm_tracker/detection")
-        self._diagnostics = self.listen(DiagnosticArray, "/diagnostics")
+        self.reports = self.listen(DiagnosticArray, "/diagnostics")
         self.camera: Any = None
 
     def __enter__(self) -> Probe:
@@ -163,7 +163,7 @@ class Probe:
         self.sync()
 
     def sync(self) -> None:
-        """Wait until the node knows of our subscriptions. Discovery is ordered, so a new client comes last."""
+        """Wait until the node knows of our topics. Discovery is in order, so a new client is last."""
         if client := self._clients.pop("get_state", None):
             self.node.destroy_client(client)
         self.state()
@@ -211,10 +211,10 @@ class Probe:
     def diagnostic(self, part: str, saying: str = "") -> DiagnosticStatus:
         """Wait for a new report on "input", "tracker" or another part, whose message holds these words."""
         name = f"{self.node.get_namespace()}/rm_tracker: {part}".lstrip("/")
-        self._diagnostics.clear()
+        self.reports.clear()
 
         def report() -> DiagnosticStatus | None:
-            reports = (each for message in self._diagnostics for each in message.status)
+            reports = (each for message in self.reports for each in message.status)
             return next((each for each in reports if each.name == name and saying in each.message), None)
 
         return self.wait_until(report)

@@ -1,0 +1,29 @@
+"""One tracker for each of two cameras, as /front/rm_tracker and /rear/rm_tracker.
+
+The arguments of tracker.launch.py, such as preset and params_file, apply to both.
+"""
+
+from launch.actions import DeclareLaunchArgument, GroupAction, IncludeLaunchDescription
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.substitutions import LaunchConfiguration, ThisLaunchFileDir
+
+from launch import LaunchDescription
+
+
+def camera(name: str) -> GroupAction:
+    # The group keeps one camera's arguments from reaching the other.
+    return GroupAction(
+        [
+            DeclareLaunchArgument(
+                f"{name}_image", default_value=f"/{name}/image_raw", description=f"The {name} camera's topic."
+            ),
+            IncludeLaunchDescription(
+                PythonLaunchDescriptionSource([ThisLaunchFileDir(), "/tracker.launch.py"]),
+                launch_arguments=[("namespace", name), ("image", LaunchConfiguration(f"{name}_image"))],
+            ),
+        ]
+    )
+
+
+def generate_launch_description() -> LaunchDescription:
+    return LaunchDescription([camera("front"), camera("rear")])
