@@ -12,6 +12,7 @@ from ..core import Box
 Floats = NDArray[np.float64]
 
 ORIGIN = np.array([1.0, 1.0, 0.0, 0.0])  # the benchmarks' files count pixels from 1
+HEADER = re.compile(r"\W*x\W+y\W+w(idth)?\W+h(eight)?\W*", re.IGNORECASE)
 
 
 def parse_numbers(text: str) -> list[float]:
@@ -45,6 +46,8 @@ def read_rows(path: Path, widths: tuple[int, ...]) -> list[list[float]]:
     rows: list[list[float]] = []
     blank = None
     for number, line in enumerate(read_text(path).splitlines(), start=1):
+        if line.lstrip().startswith("#") or (not rows and HEADER.fullmatch(line)):
+            continue
         try:
             row = parse_numbers(line)
         except ValueError as error:

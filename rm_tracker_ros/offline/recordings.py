@@ -6,17 +6,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, Protocol
 
 import cv2
+import numpy as np
 
 from ..core import Image
-from ..stream import FrameError, decode_compressed
+from ..stream import SECOND, Frame, FrameError, decode_compressed
 
-SECOND = 1_000_000_000  # stamps are whole nanoseconds, as in ROS
 DEFAULT_FPS = 30.0
-IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+CAMERA_SUFFIXES = {".jpeg", ".jpg", ".png"}
+IMAGE_SUFFIXES = CAMERA_SUFFIXES | {".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp"}
 # These list their frames. For other containers OpenCV estimates a count from the longest stream's duration.
 INDEXED_SUFFIXES = {".avi", ".m4v", ".mov", ".mp4"}
 DURATION_SLACK = 0.25
@@ -24,11 +26,6 @@ DURATION_SLACK = 0.25
 
 class DamagedError(ValueError):
     """A recording ends before it should. Raised after its last readable frame."""
-
-
-class Picture(NamedTuple):
-    image: Image
-    stamp: int
 
 
 class Recording(Protocol):
@@ -44,7 +41,7 @@ class Recording(Protocol):
     def fps(self) -> float:
         """The mean frame rate."""
 
-    def pictures(self, start: int = 0) -> Iterator[Picture]:
+    def frames(self, start: int = 0) -> Iterator[Frame]:
         """The frames from this index on."""
 
 
@@ -64,17 +61,17 @@ class Video:
     def files(self) -> tuple[Path, ...]:
         return (self.path,)
 
-    def pictures(self, start: int = 0) -> Iterator[Picture]:
+    def frames(self, start: int = 0) -> Iterator[Frame]:
         capture = _capture(self.path)
         if start:
             capture.set(cv2.CAP_PROP_POS_FRAMES, start)
         count, stamp = start, None
-        while (image := capture.read()[1]) is not None:
+        while capture.grab():
             shown = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
             # Bare streams carry no times, and some decoders give none for the last frames.
             stamp = shown if stamp is None or shown > stamp else stamp + round(SECOND / self.fps)
             count += 1
-            yield Picture(image, stamp)  # type: ignore[arg-type]
+            yield Frame.from_image(np.asarray(capture.retrieve()[1], np.uint8), stamp)
         if self.count and count < self.count:
             missing = (self.count - 1) / self.fps - (stamp or 0) / SECOND
             if missing > (0.5 / self.fps if self.path.suffix.lower() in INDEXED_SUFFIXES else DURATION_SLACK):
@@ -106,16 +103,22 @@ class ImageFiles:
     def count(self) -> int:
         return len(self.files)
 
-    def stamp(self, index: int) -> int:
-        return round(index * SECOND / self.fps)
-
-    def pictures(self, start: int = 0) -> Iterator[Picture]:
+    def frames(self, start: int = 0) -> Iterator[Frame]:
         for index, path in enumerate(self.files[start:], start):
-            try:
-                image = decode_compressed(path.read_bytes())
-            except FrameError as error:
-                raise DamagedError(f"{path}: {error}") from None
-            yield Picture(image, self.stamp(index))
+            stamp = round(index * SECOND / self.fps)
+            yield Frame(stamp, stamp / SECOND, partial(_read_image, path), nbytes=0)
+
+
+def _read_image(path: Path) -> Image:
+    if path.suffix.lower() in CAMERA_SUFFIXES:  # as the node reads them, 16-bit PNGs included
+        try:
+            return decode_compressed(path.read_bytes())
+        except FrameError as error:
+            raise FrameError(f"{path}: {error}") from None
+    image: Any = cv2.imread(str(path), cv2.IMREAD_ANYCOLOR)
+    if image is None:
+        raise FrameError(f"{path} is not an image that OpenCV can read")
+    return np.asarray(image, np.uint8)
 
 
 def is_image(path: Path) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core import Result, State
-from .recordings import SECOND
+from ..stream.frames import format_stamp
 
 # Each column after frame and stamp: where a Result holds it, and its format.
 COLUMNS = {
@@ -44,9 +44,7 @@ class RowWriter:
         print(*HEADER, sep=",", file=file, flush=True)
 
     def write(self, frame: int, stamp: int, result: Result) -> None:
-        seconds, nanoseconds = divmod(abs(stamp), SECOND)
-        sign = "-" if stamp < 0 else ""
-        self._file.write(f"{frame},{sign}{seconds}.{nanoseconds:09d},{_ROW.format(*_values(result))}\n")
+        self._file.write(f"{frame},{format_stamp(stamp)},{_ROW.format(*_values(result))}\n")
         self._file.flush()
 
 

@@ -35,7 +35,7 @@ def plot_curves(entries: list[Entry], sequences: list[Sequence], folder: Path) -
         yield path
 
 
-Curves = list[tuple[str, list[Any], dict[str, str]]]
+Curves = list[tuple[str, list[Any], dict[str, Any]]]
 
 
 def _one_pass(figure: Figure, curves: Curves) -> None:

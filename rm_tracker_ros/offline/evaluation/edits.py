@@ -13,8 +13,9 @@ import cv2
 import numpy as np
 
 from ...core import Image
+from ...stream import Frame
 from ..clutter import clutter
-from ..recordings import Picture, Recording
+from ..recordings import Recording
 
 Points = tuple[tuple[int, ...], ...]  # one entry for each frame of the clip
 
@@ -41,11 +42,12 @@ class Clip:
     def fps(self) -> float:
         return self.source.fps
 
-    def pictures(self, start: int = 0) -> Iterator[Picture]:
-        pictures = islice(self.source.pictures(self.start + start), self.count - start)
-        for index, (image, stamp) in enumerate(pictures, start):
+    def frames(self, start: int = 0) -> Iterator[Frame]:
+        frames = islice(self.source.frames(self.start + start), self.count - start)
+        for index, frame in enumerate(frames, start):
+            image = frame.decode()
             colour = np.dstack([image] * 3) if image.ndim == 2 else np.require(image, requirements="W")
-            yield Picture(self.edit.apply(index, colour), stamp)
+            yield Frame.from_image(self.edit.apply(index, colour), frame.stamp)
 
 
 @dataclass(frozen=True)

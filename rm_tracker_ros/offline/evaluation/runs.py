@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-import multiprocessing
-import os
-import signal
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from dataclasses import asdict, dataclass
 from functools import cache, lru_cache
 from importlib.metadata import distributions
@@ -16,10 +13,11 @@ from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
+from ...stream import SECOND
 from ..boxes import write_boxes
 from ..options import TrackerSettings
-from ..recordings import SECOND
 from ..rows import RowWriter
+from ..workers import worker_pool
 from .sequence import Sequence
 from .vot import run_with_resets
 
@@ -28,6 +26,7 @@ if TYPE_CHECKING:
 
 SOURCES = (
     "core/**/*.py",
+    "stream/images.py",
     *(f"offline/{name}.py" for name in ("clutter", "recordings", "rows")),
     *(f"offline/evaluation/{name}.py" for name in ("edits", "regions", "runs", "vot")),
 )
@@ -73,18 +72,12 @@ def complete(runs: list[Run], sequences: list[Sequence], jobs: int) -> None:
             for run, sequence in work:
                 progress.update(_track(run, sequence))
             return
-        # Spawned, because neither CUDA nor OpenMP survives a fork.
-        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
+        pool = worker_pool(jobs)
         try:
             for future in as_completed([pool.submit(_track, *item) for item in work]):
                 progress.update(future.result())
         finally:
             pool.shutdown(cancel_futures=True)
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, and silently
-    os.environ["OPENCV_FFMPEG_THREADS"] = "1"
 
 
 @lru_cache(maxsize=1)
@@ -103,13 +96,14 @@ def _track(run: Run, sequence: Sequence) -> int:
         if sequence.regions is not None:
             file.writelines(f"{line}\n" for line in run_with_resets(tracker, sequence))
         else:
-            writer, boxes = RowWriter(file), sequence.truth.copy()
+            writer, boxes, seconds = RowWriter(file), sequence.truth.copy(), 0.0
             for index, (image, stamp) in enumerate(sequence.pictures()):
+                seconds = max(seconds, stamp / SECOND)  # a late frame in a bag still has its box to meet
                 try:
                     if index == 0:
-                        result = tracker.init(image, sequence.truth[0], stamp / SECOND)
+                        result = tracker.init(image, sequence.truth[0], seconds)
                     else:
-                        result = tracker.update(image, stamp / SECOND)
+                        result = tracker.update(image, seconds)
                 except ValueError as error:
                     raise ValueError(f"{sequence.name}, frame {index}: {error}") from error
                 writer.write(index, stamp, result)

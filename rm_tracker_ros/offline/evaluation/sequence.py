@@ -4,11 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from ...core import Image
 from ..boxes import Floats
-from ..recordings import Picture, Recording
+from ..recordings import Recording
+
+
+class Picture(NamedTuple):
+    image: Image
+    stamp: int  # nanoseconds
 
 
 @dataclass(frozen=True)
@@ -38,9 +45,9 @@ class Sequence:
     def pictures(self) -> Iterator[Picture]:
         """One picture for each row of the truth, or a ValueError that gives both counts."""
         count = 0
-        for count, picture in enumerate(self.recording.pictures(), start=1):
+        for count, frame in enumerate(self.recording.frames(), start=1):
             if count <= len(self.truth):
-                yield picture
+                yield Picture(frame.decode(), frame.stamp)
         self.check_count(count)
 
     def check_count(self, frames: int) -> None:

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core import accept_box
+from ...stream import SECOND
 from ..boxes import Floats, read_rows
-from ..recordings import SECOND
 from .regions import region_overlap
 from .sequence import Sequence
 

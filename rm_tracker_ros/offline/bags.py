@@ -1,5 +1,0 @@
-def is_bag(path):
-    return False
-
-
-class Bag: ...
