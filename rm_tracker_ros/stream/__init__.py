@@ -1,6 +1,6 @@
 """A tracker on a stamped camera stream, with no ROS in it. The node and the replay both run this code."""
 
-from .frames import Frame, nanoseconds
+from .frames import SECOND, Frame, nanoseconds
 from .health import Health
 from .images import ENCODINGS, FrameError, decode_compressed, decode_image
 from .locator import Location, Locator
@@ -15,6 +15,7 @@ __all__ = [
     "ENCODINGS",
     "MAX_HISTORY_MEGABYTES",
     "MAX_HISTORY_SECONDS",
+    "SECOND",
     "Candidate",
     "Code",
     "Frame",
