@@ -62,7 +62,7 @@ class Track:
         """Apply the tracker's time-outs to a silent camera. Return whether the state changed."""
         if not self.active:
             return False
-        if 0 < self._tracker.give_up_timeout <= seconds:
+        if 0 < self._tracker.give_up_timeout <= seconds - self._tracker.lost_timeout:
             self.end(Reason.GAVE_UP)
             return True
         before = self.result

@@ -88,6 +88,13 @@ def test_row_padding_and_byte_order_change_no_pixel(encoding):
             assert np.array_equal(image, plain), (padding, big_endian)
 
 
+@pytest.mark.parametrize("encoding", ["bgr8", "rgb8", "mono8"])
+def test_it_agrees_with_cv_bridge(encoding):
+    bridge = pytest.importorskip("cv_bridge").CvBridge()
+    sent = bridge.cv2_to_imgmsg(SAMPLES[encoding], encoding)
+    assert np.array_equal(decode_image(sent), bridge.imgmsg_to_cv2(sent, encoding.replace("rgb", "bgr")))
+
+
 def test_nv12_whose_step_counts_the_colour_plane():
     assert np.array_equal(decode_image(message("nv12", step=48)), decode_image(message("nv12")))
 

@@ -226,7 +226,7 @@ def test_the_detector_starts_on_the_best_of_its_class_once():
     update = offer(rig, BUS, Candidate(Box(30, 5, 9, 9), "person", 0.6), PERSON)
     assert (update.result.box, update.class_id) == (BOX, "person")
     offer(rig, PERSON)
-    rig.now += 31
+    rig.now += 32
     assert rig.drain()[0].result.reason is Reason.GAVE_UP
     assert not offer(rig, PERSON).actionable
     assert len(rig.tracker.starts) == 1
