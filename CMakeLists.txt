@@ -27,6 +27,7 @@ install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN "*.pyc
 
 # PROGRAMS keeps "env python3", so that torch is found in the user's virtual environment.
 install(PROGRAMS scripts/tracker_node scripts/rm-tracker DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS examples/follower.py DESTINATION lib/${PROJECT_NAME} RENAME follower)
 install(PROGRAMS scripts/rm-tracker DESTINATION bin)
 
 if(BUILD_TESTING)

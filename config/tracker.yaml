@@ -14,7 +14,7 @@
 
     # The camera
     image_transport: raw      # or compressed, which subscribes to <image>/compressed
-    image_qos: auto           # or reliable, best_effort; take best_effort over a lossy link
+    image_qos: auto           # or best_effort, or reliable, which goes with fastdds_radio.xml
     history_seconds: 2.0      # raise both for an operator whose video is older than this
     history_megabytes: 192
 

@@ -3,16 +3,17 @@
 The arguments of tracker.launch.py, such as image and initial_box, apply too.
 """
 
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, IncludeLaunchDescription
-from launch.launch_description_sources import PythonLaunchDescriptionSource
-from launch.substitutions import LaunchConfiguration, PathJoinSubstitution, ThisLaunchFileDir
+from pathlib import Path
 
 from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, IncludeLaunchDescription
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
 
 
 def generate_launch_description() -> LaunchDescription:
     tracker = IncludeLaunchDescription(
-        PythonLaunchDescriptionSource([ThisLaunchFileDir(), "/tracker.launch.py"]),
+        PythonLaunchDescriptionSource(str(Path(__file__).with_name("tracker.launch.py"))),
         launch_arguments=[("use_sim_time", "true")],
     )
     # The delay is for discovery, so that initial_box lands on the bag's first frame.

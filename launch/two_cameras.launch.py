@@ -3,11 +3,12 @@
 The arguments of tracker.launch.py, such as preset and params_file, apply to both.
 """
 
-from launch.actions import DeclareLaunchArgument, GroupAction, IncludeLaunchDescription
-from launch.launch_description_sources import PythonLaunchDescriptionSource
-from launch.substitutions import LaunchConfiguration, ThisLaunchFileDir
+from pathlib import Path
 
 from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, GroupAction, IncludeLaunchDescription
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.substitutions import LaunchConfiguration
 
 
 def camera(name: str) -> GroupAction:
@@ -18,7 +19,7 @@ def camera(name: str) -> GroupAction:
                 f"{name}_image", default_value=f"/{name}/image_raw", description=f"The {name} camera's topic."
             ),
             IncludeLaunchDescription(
-                PythonLaunchDescriptionSource([ThisLaunchFileDir(), "/tracker.launch.py"]),
+                PythonLaunchDescriptionSource(str(Path(__file__).with_name("tracker.launch.py"))),
                 launch_arguments=[("namespace", name), ("image", LaunchConfiguration(f"{name}_image"))],
             ),
         ]

@@ -14,7 +14,7 @@ from .publisher import Publisher
 from .session import Session
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
-TRANSPORT_CURE = "give the camera's process config/fastdds.xml, or use image_transport:=compressed"
+TRANSPORT_CURE = "give the camera's process config/fastdds.xml, or over a radio config/fastdds_radio.xml"
 
 
 @dataclass(frozen=True)
@@ -72,10 +72,7 @@ class Diagnostics:
             "rate": received / (now.time - before.time) if received else 0.0,
             "lost_in_transport": now.lost,
         } | {name: getattr(health, name) for name in ("received", "processed", "skipped", "late", "broken")}
-        silent = health.last_arrival is None or (
-            session.now() - health.last_arrival > session.stream.settings.stall_timeout
-        )
-        if silent:
+        if session.silent:
             cause = inputs.image.obstacle() or (
                 f"no frame arrives from the publisher of {topic}: if the camera does send, {TRANSPORT_CURE}"
             )

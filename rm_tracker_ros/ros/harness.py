@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 import os
 import signal
+import socket
 import subprocess
 import tempfile
 import time
 from array import array
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -49,10 +52,21 @@ def isolate() -> None:
     profile = str(get_package_share_path("rm_tracker_ros") / "config" / "fastdds.xml")
     os.environ.update(
         ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
-        ROS_DOMAIN_ID=str(50 + os.getpid() % 50),
+        ROS_DOMAIN_ID=str(_claim_domain()[0]),
         FASTRTPS_DEFAULT_PROFILES_FILE=profile,
         FASTDDS_DEFAULT_PROFILES_FILE=profile,
     )
+
+
+@cache
+def _claim_domain() -> tuple[int, socket.socket]:
+    """A domain that no other run here has. The claim is a socket's name, so it ends with the process."""
+    claim = socket.socket(socket.AF_UNIX)
+    for domain in range(50, 100):
+        with suppress(OSError):
+            claim.bind(f"\0rm_tracker_ros.domain.{domain}")
+            return domain, claim
+    raise OSError("DDS domains 50 to 99 are all taken by other runs")
 
 
 def image_message(pixels: NDArray[Any], stamp: int, encoding: str = "bgr8") -> Image:
@@ -113,7 +127,13 @@ class Probe:
     def __init__(self, namespace: str = "") -> None:
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self.node = Node("probe", namespace=namespace, context=self._context, start_parameter_services=False)
+        self.node = Node(
+            "probe",
+            namespace=namespace,
+            context=self._context,
+            start_parameter_services=False,
+            enable_rosout=False,
+        )
         self.executor = SingleThreadedExecutor(context=self._context)
         self.executor.add_node(self.node)
         self._clients: dict[str, Any] = {}

@@ -11,7 +11,7 @@ from ..stream import Candidate, Frame, Stream, nanoseconds
 from ..stream.messages import box_from_message
 from .outputs import Outputs
 from .parameters import Parameters
-from .subscription import Subscription
+from .subscription import CameraSubscription, Subscription
 
 COMPRESSED = "/compressed"
 
@@ -27,7 +27,7 @@ class Inputs:
         if parameters.image_transport == "compressed":
             self._image_topic = topic.removesuffix(COMPRESSED)
             kind, topic = CompressedImage, self._image_topic + COMPRESSED
-        self.image = Subscription(node, kind, topic, self._on_image, parameters.image_qos, count_lost=True)
+        self.image = CameraSubscription(node, kind, topic, self._on_image, parameters.image_qos)
         self.camera_info = Subscription(
             node, CameraInfo, self._camera_info_topic(), outputs.locator.set_camera_info, latched=True
         )

@@ -83,6 +83,7 @@ class TrackerNode(LifecycleNode):
         if self._bad_values:
             raise ValueError("; ".join(self._bad_values.values()))
         self._session = Session(self, self._values)
+        gc.freeze()  # or a full collection would walk all of torch's objects in the middle of a frame
 
     def _close_session(self) -> None:
         session, self._session = self._session, None
@@ -93,14 +94,15 @@ class TrackerNode(LifecycleNode):
         if session.stream.initial_reply and not session.stream.settings.sim_time:
             self._values = replace(self._values, initial_box=None)
         del session
+        gc.unfreeze()
         gc.collect()  # the session is in reference cycles, and holds the model
 
     def _active_stream(self) -> Stream | None:
         return self._session.stream if self._session and self._session.inputs else None
 
     def _poll(self) -> None:
-        if self._session and self._session.inputs:
-            self._session.inputs.follow_publishers()
+        if self._session:
+            self._session.tend_inputs()
         self._polls += 1
         if self._polls % 2:
             self._diagnostics.report(self._session, self._failure)

@@ -38,6 +38,7 @@ class Session:
         self.latest: Update | None = None
         self._worker: threading.Thread | None = None
         self._stop = threading.Event()
+        self._received_at_stall = 0
         self.apply(parameters)
 
     def now(self) -> float:
@@ -57,8 +58,25 @@ class Session:
         if self.inputs:
             self.inputs.enable_clicks(parameters.enable_clicks)
 
+    @property
+    def silent(self) -> bool:
+        """No frame, good or bad, has come within stall_timeout."""
+        arrival = self.stream.health().last_arrival
+        return arrival is None or self.now() - arrival > self._parameters.stall_timeout
+
+    def tend_inputs(self) -> None:
+        """Call this now and then."""
+        if not self.inputs:
+            return
+        self.inputs.follow_publishers()
+        received = self.stream.health().received
+        if self.silent and received != self._received_at_stall:
+            self._received_at_stall = received
+            self.inputs.image.discard_backlog()
+
     def activate(self) -> None:
         self.inputs = Inputs(self._node, self._parameters, self.stream, self.outputs, self.now)
+        self._received_at_stall = self.stream.health().received
         self._stop.clear()
         self._worker = threading.Thread(target=self._work, name="tracker", daemon=True)
         self._worker.start()

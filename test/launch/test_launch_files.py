@@ -11,14 +11,14 @@ pytest.importorskip("launch_testing", reason="launch_testing comes only with an 
 
 import launch_testing
 from ament_index_python import get_package_share_path
-from launch.actions import GroupAction, IncludeLaunchDescription
+from launch import LaunchDescription
+from launch.actions import GroupAction, IncludeLaunchDescription, SetLaunchConfiguration
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_testing.actions import ReadyToTest
 from launch_testing.asserts import assertExitCodes
 from rcl_interfaces.srv import GetParameters
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from launch import LaunchDescription
 from rm_tracker_ros.core import State
 from rm_tracker_ros.ros.harness import Probe
 
@@ -41,6 +41,7 @@ def generate_test_description():
     params_file = Path(folder.name, "my parameters.yaml")
     params_file.write_text(PARAMETERS)
     actions = [
+        SetLaunchConfiguration("sigterm_timeout", "60"),  # five nodes may be slow to exit on two cores
         include("tracker", image="/camera/image_raw", preset="handcrafted"),
         include(
             "tracker",

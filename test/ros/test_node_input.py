@@ -46,7 +46,7 @@ def test_a_camera_that_started_first_is_followed_too(rig):
 def test_diagnostics_name_the_topic_the_cause_and_the_cure_of_silence(rig):
     rig.activate(image_qos="reliable")
     probe = rig.probe
-    report = probe.diagnostic("input", "nobody publishes /rig/camera/image: start the camera, or remap")
+    report = probe.diagnostic("input", "nobody publishes /rig/camera/image: start the camera")
     assert report.level == DiagnosticStatus.ERROR
     camera = probe.node.create_publisher(Image, "camera/image", qos_profile_sensor_data)
     probe.diagnostic("input", "published best effort, but image_qos is reliable: set it to auto")
@@ -113,6 +113,7 @@ def test_a_stall_ends_tracking_until_frames_return(rig):
     assert rig.probe.set_parameters(stall_timeout=600).successful
     after = [rig.show() for _ in range(8)][-1]
     assert (after.state, after.id) == (State.TRACKING, before.id)
+    assert "best effort" not in rig.log
 
 
 def test_a_frozen_picture_is_a_warning_and_the_track_goes_on(rig):

@@ -6,11 +6,11 @@ import sys
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from rig import BOX, QUICK, Rig, marked, scene
-from rm_tracker_ros.srv import SetTarget
 from with_faults import SLOW, THROW
 
 from rm_tracker_ros.core import Reason, State
 from rm_tracker_ros.ros.harness import NodeProcess, Probe, image_message
+from rm_tracker_ros.srv import SetTarget
 
 
 def test_an_invalid_transition_is_refused_and_the_track_goes_on(rig):

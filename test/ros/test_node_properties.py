@@ -6,12 +6,12 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from rclpy.time import Time
 from rig import BOX, PERIOD, SECOND, START, camera_info, scene
-from rm_tracker_ros.srv import SetTarget
 from sensor_msgs.msg import CameraInfo, Image
 
 from rm_tracker_ros.core import Box, State
 from rm_tracker_ros.ros.harness import image_message
 from rm_tracker_ros.ros.messages import MESSAGES
+from rm_tracker_ros.srv import SetTarget
 from rm_tracker_ros.stream import ENCODINGS
 
 stamps = st.integers(0, 12).map(lambda frame: START + frame * PERIOD) | st.integers(0, (2**31 - 1) * SECOND)

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import Point, PointStamped
 from rig import BOX, PERIOD, SECOND, SIZE, moved, overlap, scene, values
-from rm_tracker_ros.msg import TrackerStatus
-from rm_tracker_ros.srv import SetTarget
 from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
 from rm_tracker_ros.core import Box, Reason, State
+from rm_tracker_ros.msg import TrackerStatus
 from rm_tracker_ros.ros.harness import image_message
 from rm_tracker_ros.ros.messages import MESSAGES
+from rm_tracker_ros.srv import SetTarget
 from rm_tracker_ros.stream import Code, nanoseconds
 from rm_tracker_ros.stream.messages import box_from_message
 
