@@ -44,7 +44,6 @@ def read_text(path: Path) -> str:
 def read_rows(path: Path, widths: tuple[int, ...]) -> list[list[float]]:
     """One row of numbers a frame, each of one of these widths. A lone NaN stands for a row of four."""
     rows: list[list[float]] = []
-    blank = None
     for number, line in enumerate(read_text(path).splitlines(), start=1):
         if line.lstrip().startswith("#") or (not rows and HEADER.fullmatch(line)):
             continue
@@ -53,11 +52,7 @@ def read_rows(path: Path, widths: tuple[int, ...]) -> list[list[float]]:
         except ValueError as error:
             raise ValueError(f"{path}, line {number}: {error}") from None
         if not row:
-            blank = blank or (number if rows else None)
-            continue
-        if blank:
-            # It could be an absent target or a slip, and a wrong guess shifts every later box.
-            raise ValueError(f"{path}, line {blank} is empty: remove it, or write NaN for an absent target")
+            continue  # if it stood for a frame, the count of frames will disagree
         if len(row) == 1 and np.isnan(row[0]):
             row *= 4
         if len(row) not in widths:

@@ -87,7 +87,7 @@ class Bag:
         with suppress(DamagedError):
             for record in self._records(camera_info_topic(self.topic), CAMERA_INFO):
                 if self._ros1:
-                    return bytes(_typestore(True).ros1_to_cdr(record.data, CAMERA_INFO))
+                    return bytes(_typestore(ros1=False).ros1_to_cdr(record.data, CAMERA_INFO))
                 return unpack(record.data)
         return None
 

@@ -23,8 +23,6 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-__all__ = ["Record", "salvage_mcap", "salvage_ros1", "salvage_sqlite", "zstd"]
-
 # These take a chunk that is itself cut off, and give what it holds.
 DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
     b"bz2": bz2.BZ2Decompressor,
@@ -118,10 +116,15 @@ def salvage_sqlite(path: Path) -> Iterator[Record]:
                     yield held
                 key, topic, time, data = row
                 held = Record(*topics[topic], time, data)
-        # SQLite fills a page that is cut short with zeros, and says nothing.
-        (page,) = database.execute("PRAGMA page_size").fetchone()
-        if held and not (path.stat().st_size % page and held.data.endswith(b"\0")):
+        if held and not (ends_inside_a_page(path) and held.data.endswith(b"\0")):
             yield held
+
+
+def ends_inside_a_page(database: Path) -> bool:
+    """SQLite fills a page that is cut short with zeros, and says nothing."""
+    with database.open("rb") as file:
+        (page,) = _take(file, ">16xH")
+    return database.stat().st_size % (65536 if page == 1 else page) != 0
 
 
 def _take(source: BinaryIO, layout: str) -> tuple[int, ...]:

@@ -12,7 +12,7 @@ import yaml
 from rosbags import rosbag1, rosbag2
 
 from ..recordings import DamagedError
-from .salvage import Record, salvage_mcap, salvage_ros1, salvage_sqlite, zstd
+from .salvage import Record, ends_inside_a_page, salvage_mcap, salvage_ros1, salvage_sqlite, zstd
 
 ROS1_ENDINGS = (".bag", ".bag.active")
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -66,8 +66,8 @@ def _open(part: Path) -> Iterator[rosbag1.Reader | rosbag2.Reader | Iterator[Rec
         damage = None
         source: rosbag1.Reader | rosbag2.Reader | Iterator[Record]
         try:
-            if (journal := Path(f"{plain}-wal")).exists() and journal.stat().st_size:
-                raise DamagedError("its recorder did not close it")  # rosbags would miss the journal's frames
+            if plain.suffix == ".db3":
+                _check_database(plain)
             source = rosbag1.Reader(plain) if ros1 else rosbag2.Reader(plain)
             source.open()
             stack.callback(source.close)
@@ -84,6 +84,14 @@ def _open(part: Path) -> Iterator[rosbag1.Reader | rosbag2.Reader | Iterator[Rec
             damage = damage or error
         if damage:
             raise DamagedError(f"{part} is truncated or damaged ({str(damage).rstrip('.')})") from damage
+
+
+def _check_database(path: Path) -> None:
+    """rosbags opens both of these, and would give zeros for the cut or miss the journal's frames."""
+    if ends_inside_a_page(path):
+        raise DamagedError("it ends inside a page")
+    if (journal := Path(f"{path}-wal")).exists() and journal.stat().st_size:
+        raise DamagedError("its recorder did not close it")
 
 
 def _decompress(source: Path, target: Path) -> None:

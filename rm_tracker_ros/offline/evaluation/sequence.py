@@ -52,4 +52,7 @@ class Sequence:
 
     def check_count(self, frames: int) -> None:
         if frames != len(self.truth):
-            raise ValueError(f"{self.name} has {frames} frames but {len(self.truth)} boxes")
+            raise ValueError(
+                f"{self.name} has {frames} frames but {len(self.truth)} boxes: "
+                "each frame needs a line, with NaN for no box"
+            )

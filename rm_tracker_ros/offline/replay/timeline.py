@@ -4,12 +4,10 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from numpy.typing import NDArray
 
 from ...core import State
-from ..boxes import Floats
 from ..rows import read_columns
 
 STATE_COLOURS = {
@@ -29,7 +27,6 @@ GATE = {
     "reliability": "V",
     "stored": "stored",
 }
-LEGEND = {"loc": "upper left", "bbox_to_anchor": (1.0, 1.0), "frameon": False}
 
 
 def plot_timeline(rows: Path, path: Path, title: str) -> None:
@@ -37,34 +34,31 @@ def plot_timeline(rows: Path, path: Path, title: str) -> None:
     figure = Figure(figsize=(12, 8), layout="constrained")
     figure.suptitle(title, parse_math=False)
     state, confidence, distance, gate, memory = figure.subplots(
-        5, sharex=True, height_ratios=[1.4, 3, 3, 1.6, 2]
+        5, sharex=True, height_ratios=[1.6, 3, 3, 1.6, 2]
     )
 
-    _strips(state, {"": columns["state"]}, list(STATE_COLOURS.values()))
-    state.legend(
-        handles=[Patch(color=colour, label=each.name) for each, colour in STATE_COLOURS.items()], **LEGEND
-    )
-    state.set_ylabel("State")
-    _strips(gate, {label: columns[name] for name, label in GATE.items()}, ["white", "#31688e"])
-    gate.legend(handles=[Patch(color="#31688e", label="holds")], **LEGEND)
-    gate.set_ylabel("Gate")
+    for row, (each, colour) in enumerate(STATE_COLOURS.items()):
+        _strip(state, row, columns["state"] == each, colour)
+    state.set(ylabel="State", yticks=range(len(State)), yticklabels=[each.name for each in STATE_COLOURS])
+    for row, name in enumerate(GATE):
+        _strip(gate, row, columns[name] > 0, "#31688e")
+    gate.set(ylabel="Gate", yticks=range(len(GATE)), yticklabels=list(GATE.values()))
     idle = columns["state"] == State.IDLE
     for axes, (heading, lines) in zip((confidence, distance, memory), LINES.items(), strict=True):
         for name, label in lines.items():
             axes.plot(np.where(idle, np.nan, columns[name]), label=label, linewidth=1)
         axes.set_ylabel(heading)
         axes.set_ylim(bottom=0)
-        axes.legend(**LEGEND)
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         axes.grid(alpha=0.3)
     memory.set(xlabel="Frame", xlim=(-0.5, len(idle) - 0.5))
+    figure.align_ylabels()
     figure.savefig(path, dpi=110)
 
 
-def _strips(axes: Axes, strips: dict[str, Floats], colours: list[str]) -> None:
-    """One strip for each series, whose values index the colours."""
-    palette = ListedColormap(colours)
-    values = np.array(list(strips.values()))
-    axes.imshow(values, palette, vmin=-0.5, vmax=len(colours) - 0.5, aspect="auto", interpolation="nearest")
-    axes.set_yticks(range(len(strips)), list(strips))
-    axes.hlines(np.arange(1, len(strips)) - 0.5, -0.5, values.shape[1] - 0.5, "white", linewidth=2)
-    axes.tick_params(axis="y", length=0)
+def _strip(axes: Axes, row: int, holds: NDArray[np.bool_], colour: str) -> None:
+    """A bar for each run of frames. Its edge keeps a single frame visible in a long recording."""
+    runs = np.flatnonzero(np.diff(holds, prepend=False, append=False)).reshape(-1, 2)
+    bars = [(first - 0.5, end - first) for first, end in runs]
+    axes.broken_barh(bars, (row - 0.4, 0.8), color=colour, linewidth=0.4)
+    axes.set_ylim(row + 0.5, -0.5)
