@@ -32,8 +32,9 @@ install(PROGRAMS scripts/rm-tracker DESTINATION bin)
 
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
-  ament_add_pytest_test(node test/ros TIMEOUT 900)
-  ament_add_pytest_test(launch test/launch TIMEOUT 300)
+  # With the python3 on the PATH, which is the one that has torch.
+  ament_add_pytest_test(node test/ros PYTHON_EXECUTABLE python3 ENV PYTEST_ADDOPTS=test/launch
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} TIMEOUT 1200)
 endif()
 
 ament_export_dependencies(rosidl_default_runtime)

@@ -22,6 +22,7 @@ from typing import Any
 import numpy as np
 from footage import LOOP, RATE, swaying_target, wait_for_frame
 from geometry_msgs.msg import PoseStamped, Vector3Stamped
+from numpy.typing import NDArray
 from rclpy.time import Time
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from vision_msgs.msg import Detection2D
@@ -105,7 +106,8 @@ def play(probe: Probe, size: tuple[int, int], case: Case, count: int) -> list[tu
     companions += [(probe.talk(Image, "depth"), depth)] if case.depth else []
     probe.connect()
     probe.camera.publish(image_message(frames[0], time.time_ns()))
-    probe.wait_until(lambda: probe.set_target(boxes[0]).success or probe.spin_for(0.1))
+    while not probe.set_target(boxes[0]).success:
+        probe.spin_for(0.1)
 
     sent, start = {}, time.monotonic()
     for number in range(1, WARM_UP + count + 1):
@@ -120,7 +122,7 @@ def play(probe: Probe, size: tuple[int, int], case: Case, count: int) -> list[tu
 
 
 def latencies(parameters: dict[str, Any], size_name: str, count: int) -> None:
-    runs = {}
+    runs: dict[Case, NDArray[np.float64]] = {}
     with tempfile.NamedTemporaryFile() as record:
         prefix = [sys.executable, __file__, TIMED_NODE, record.name]
         with NodeProcess(prefix=prefix, **parameters):

@@ -7,7 +7,7 @@
     # The tracker
     preset: follow            # or paper, precise (needs a GPU to keep up), handcrafted (needs no weights)
     device: auto              # or cpu, cuda, cuda:N
-    threads: 0                # the most CPU threads to use; 0 is a few
+    threads: 0                # the most CPU threads to use; 0 is two
     weights: ""               # a safetensors file or a Hugging Face name; empty is the preset's own
     gate: true                # false lets every sample into memory
     frozen_memory: true       # false forgets the samples that leave the active memory

@@ -23,7 +23,9 @@ def generate_launch_description() -> LaunchDescription:
         output="screen",
     )
     # The node answers only once it has loaded the tracker and is active.
-    get_state = PathJoinSubstitution(["/", LaunchConfiguration("namespace"), "rm_tracker", "get_state"])
+    get_state = PathJoinSubstitution(
+        ["/", LaunchConfiguration("namespace", default=""), "rm_tracker", "get_state"]
+    )
     play_when_ready = ExecuteProcess(
         cmd=["ros2", "service", "call", get_state, "lifecycle_msgs/srv/GetState"],
         on_exit=lambda _, context: None if context.is_shutdown else [play],

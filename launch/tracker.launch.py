@@ -1,7 +1,7 @@
 """Bring up one tracker, active."""
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
 from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
 from launch_ros.actions import Node
 from launch_ros.substitutions import FindPackageShare
@@ -40,20 +40,14 @@ def tracker(context: LaunchContext) -> list[Node]:
 
 def generate_launch_description() -> LaunchDescription:
     defaults = PathJoinSubstitution([FindPackageShare("rm_tracker_ros"), "config", "tracker.yaml"])
-    return LaunchDescription(
-        [
-            *(
-                DeclareLaunchArgument(name, default_value=name, description=text)
-                for name, text in TOPICS.items()
-            ),
-            *(
-                DeclareLaunchArgument(name, default_value="", description=f"{text} Overrides params_file.")
-                for name, text in PARAMETERS.items()
-            ),
-            DeclareLaunchArgument("namespace", default_value="", description="The node's namespace."),
-            DeclareLaunchArgument(
-                "params_file", default_value=defaults, description="A YAML file of parameters."
-            ),
-            OpaqueFunction(function=tracker),
-        ]
-    )
+    arguments = [
+        *((name, name, text) for name, text in TOPICS.items()),
+        *((name, "", f"{text} Overrides params_file.") for name, text in PARAMETERS.items()),
+        ("namespace", "", "The node's namespace."),
+        ("params_file", defaults, "A YAML file of parameters."),
+    ]
+    declarations = [
+        DeclareLaunchArgument(name, default_value=value, description=text) for name, value, text in arguments
+    ]
+    # The group keeps these defaults out of a launch file that includes this one.
+    return LaunchDescription([GroupAction([*declarations, OpaqueFunction(function=tracker)])])

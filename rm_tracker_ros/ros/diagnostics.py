@@ -1,7 +1,7 @@
 """The report on /diagnostics, for people: each part of the node with a level, a cause and a cure."""
 
-import time
-from dataclasses import dataclass, field, fields
+from collections import Counter
+from dataclasses import dataclass, field
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -14,6 +14,7 @@ from .publisher import Publisher
 from .session import Session
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+FRAME_COUNTS = "received", "processed", "skipped", "late", "broken"
 TRANSPORT_CURE = "give the camera's process config/fastdds.xml, or over a radio config/fastdds_radio.xml"
 
 
@@ -24,19 +25,11 @@ class Finding:
     values: dict[str, Any] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class _Counts:
-    time: float = 0.0
-    received: int = 0
-    skipped: int = 0
-    lost: int = 0
-
-
 class Diagnostics:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._publisher = Publisher(node, DiagnosticArray, "/diagnostics")
-        self._counts = _Counts()
+        self._totals: Counter[str] = Counter()
 
     def report(self, session: Session | None, failure: str) -> None:
         """`failure` is why the last transition failed, if it did."""
@@ -44,34 +37,28 @@ class Diagnostics:
             health = session.stream.health()
             result = session.latest.result if session.latest else Result()
             findings = {
-                "input": self._input(session.inputs, health, session),
+                "input": self._input(session, session.inputs, health),
                 "tracker": _tracker(session, result, health.error),
                 "reliability": _reliability(result),
                 "memory": _memory(result),
                 "geometry": _geometry(session, session.inputs),
             }
         else:
-            self._counts = _Counts()
+            self._totals = Counter()
             state = "inactive" if session else "not configured"
             findings = {"tracker": Finding(ERROR, f"{state}: {failure}") if failure else Finding(WARN, state)}
         self._publisher.offer(lambda: self._message(findings))
 
-    def _input(self, inputs: Inputs, health: Health, session: Session) -> Finding:
-        before = self._counts
-        now = self._counts = _Counts(time.monotonic(), health.received, health.skipped, inputs.image.lost)
-        before = before if before.time else now
-        received, skipped, lost = (
-            now.received - before.received,
-            now.skipped - before.skipped,
-            now.lost - before.lost,
-        )
+    def _input(self, session: Session, inputs: Inputs, health: Health) -> Finding:
+        totals = Counter({name: getattr(health, name) for name in FRAME_COUNTS}, lost=inputs.image.lost)
+        recent, self._totals = totals - self._totals, totals
         topic, (width, height) = inputs.image.topic, health.size
         values = {
             "topic": topic,
             "size": f"{width}x{height}",
-            "rate": received / (now.time - before.time) if received else 0.0,
-            "lost_in_transport": now.lost,
-        } | {name: getattr(health, name) for name in ("received", "processed", "skipped", "late", "broken")}
+            "received_last_second": recent["received"],
+            **totals,
+        }
         if session.silent:
             cause = inputs.image.obstacle() or (
                 f"no frame arrives from the publisher of {topic}: if the camera does send, {TRANSPORT_CURE}"
@@ -79,11 +66,11 @@ class Diagnostics:
             return Finding(ERROR, cause, values)
         if health.problem:
             return Finding(ERROR, f"frames on {topic} cannot be used: {health.problem}", values)
-        if lost > received:
+        if recent["lost"] > recent["received"]:
             return Finding(WARN, f"most frames on {topic} are lost in transport: {TRANSPORT_CURE}", values)
         if health.frozen_picture:
             return Finding(WARN, f"the picture on {topic} is frozen: check the camera's driver", values)
-        if 2 * skipped > received:
+        if recent["skipped"] > recent["processed"]:
             return Finding(
                 WARN, f"{topic} outruns the tracker: lower its rate, or take a faster preset", values
             )
@@ -143,9 +130,7 @@ def _reliability(result: Result) -> Finding:
 
 def _memory(result: Result) -> Finding:
     memory = result.memory
-    values = {
-        each.name: getattr(memory, each.name) for each in fields(memory) if each.name != "active_weights"
-    }
+    values = {name: value for name, value in vars(memory).items() if name != "active_weights"}
     active = f"{memory.active_count} of {memory.active_capacity} active"
     frozen = f"{memory.frozen_count} of {memory.frozen_capacity} frozen"
     return Finding(OK, "no target" if result.state is State.IDLE else f"{active}, {frozen}", values)

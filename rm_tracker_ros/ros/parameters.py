@@ -75,7 +75,7 @@ class Parameters:
 
     preset: str = _parameter("follow", "Which tracker to run.", choices=tuple(PRESETS))
     device: str = _parameter("auto", "Where to run it: auto, cpu, cuda or cuda:N.")
-    threads: int = _parameter(0, "The most CPU threads to use. Zero: a few.", limits=(0, 256))
+    threads: int = _parameter(0, "The most CPU threads to use. Zero: two.", limits=(0, 256))
     weights: str = _parameter("", "A safetensors file or a Hugging Face name. Empty: the preset's own.")
     gate: bool = _parameter(True, "Keep unreliable samples out of memory.")
     frozen_memory: bool = _parameter(True, "Keep old samples in a second memory.")

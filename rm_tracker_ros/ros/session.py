@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from dataclasses import replace
 
 from rclpy.node import Node
 
@@ -21,9 +20,8 @@ log = logging.getLogger(__name__)
 class Session:
     """The executor's thread calls every method. The tracker runs on one worker, while active."""
 
-    def __init__(self, node: Node, parameters: Parameters) -> None:
-        self._node, self._parameters = node, parameters
-        self._sim_time = node.get_parameter("use_sim_time").value
+    def __init__(self, node: Node, parameters: Parameters, sim_time: bool) -> None:
+        self._node, self._parameters, self._sim_time = node, parameters, sim_time
         self.tracker = core.Tracker(
             parameters.preset,
             parameters.device,
@@ -47,8 +45,7 @@ class Session:
 
     def apply(self, parameters: Parameters) -> None:
         """Put the live parameters into effect."""
-        # Loading a whole parameter file sets initial_box again, which must not start a track.
-        self._parameters = parameters = replace(parameters, initial_box=self._parameters.initial_box)
+        self._parameters = parameters
         self.stream.settings = parameters.stream_settings(self._sim_time)
         self.tracker.lost_timeout = parameters.lost_timeout
         self.tracker.give_up_timeout = parameters.give_up_timeout
