@@ -15,6 +15,7 @@ import runpy
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -162,6 +163,17 @@ def peak_megabytes(pid: int) -> float:
     return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
+def set_target_times(probe: Probe) -> Iterator[float]:
+    frames, boxes = swaying_target(*SIZES["VGA"])
+    probe.connect()
+    probe.set_target(boxes[0])  # refused, with no frame yet, but it connects the client
+    for _ in range(3):
+        probe.show(frames[0], time.time_ns())
+        began = time.monotonic()
+        probe.set_target(boxes[0])
+        yield 1000 * (time.monotonic() - began)
+
+
 def footprint(parameters: dict[str, Any]) -> None:
     with Probe() as probe:
         began = time.monotonic()
@@ -173,6 +185,10 @@ def footprint(parameters: dict[str, Any]) -> None:
             before = cpu_seconds(pid)
             probe.spin_for(IDLE_SECONDS)
             print(f"With no frames: {100 * (cpu_seconds(pid) - before) / IDLE_SECONDS:.2f}% of a core")
+            print(
+                "The first three set_target calls:",
+                ", ".join(f"{ms:.0f} ms" for ms in set_target_times(probe)),
+            )
             for name, size in SIZES.items():
                 with Probe() as camera:
                     play(camera, size, CASES[0], RATE)
