@@ -19,7 +19,7 @@
     history_megabytes: 192
 
     # Choosing the target, besides ~/set_target
-    initial_box: ""           # [x, y, w, h] on the first frame
+    initial_box: ""           # x,y,w,h on the first frame, such as 280,160,80,160
     enable_clicks: false      # a stray click would retarget a moving robot
     start_class: ""           # start once on the detector's best box of this class, such as person
     start_score: 0.5          # raise it to wait for a surer detection

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from difflib import get_close_matches
 
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.exceptions import ParameterException
@@ -29,6 +30,12 @@ class ParameterStore:
             except ValueError as error:
                 self._faults[name] = str(error)
         node.add_on_set_parameters_callback(self._on_set)
+        # ROS ignores a name that nobody declares. Others are in order, since a file may serve several nodes.
+        for name in node._parameter_overrides.keys() - RULES.keys():
+            for meant in get_close_matches(name, RULES, 1, 0.8):
+                node.get_logger().warning(
+                    f"There is no parameter {name}, so it is ignored. Is {meant} meant?"
+                )
 
     @property
     def sim_time(self) -> bool:
@@ -52,6 +59,8 @@ class ParameterStore:
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
             changes = {each.name: accept(each.name, each.value) for each in parameters if each.name in RULES}
+            if any(each.value is None for each in parameters):
+                raise ValueError("a parameter cannot be unset: give it a value")
             for name, value in changes.items():
                 if not RULES[name].live and value != getattr(self.values, name):
                     self._check_may_change(name)

@@ -52,9 +52,9 @@ class Rule:
 
 class BoxRule(Rule):
     def accept(self, value: Any) -> Box | None:
-        """Text is taken too, because a ROS list cannot mix integers and floats."""
+        """Text is taken too, because a ROS list cannot mix integers and floats. `[]` arrives as None."""
         try:
-            numbers = value.replace(",", " ").split() if isinstance(value, str) else list(value)
+            numbers = value.strip("()[] ").replace(",", " ").split() if isinstance(value, str) else value
             return Box(*map(float, numbers)) if numbers else None
         except (TypeError, ValueError):
             raise ValueError("four numbers: x, y, w and h") from None

@@ -81,6 +81,7 @@ def test_other_parameters_and_bad_values_are_refused_with_the_cause(rig):
         ({"lost_timeout": float("nan")}, "lost_timeout"),
         ({"lost_timeout": "soon"}, "must be a number"),
         ({"lost_timeout": None}, "must be a number"),
+        ({"initial_box": None}, "cannot be unset"),
         ({"history_megabytes": 10**6}, "history_megabytes"),
         ({"enable_clicks": 1}, "true or false"),
     ]:
@@ -103,7 +104,7 @@ def test_a_tracker_that_cannot_load_fails_configure_with_the_cause(rig, paramete
 
 
 def test_bad_values_at_start_up_are_named_and_can_be_corrected():
-    bad = {"preset": "fastest", "lost_timeout": -1.0, "initial_box": [1, 2, 3]}
+    bad = {"preset": "fastest", "lost_timeout": -1.0, "initial_box": [1, 2, 3], "stal_timeout": 5}
     with NodeProcess(namespace="bad", **QUICK | bad) as node, Probe("bad") as probe:
         assert probe.state() == "unconfigured"
         for cause in (
@@ -112,6 +113,7 @@ def test_bad_values_at_start_up_are_named_and_can_be_corrected():
             "initial_box must be four",
         ):
             assert cause in node.log
+        assert "Is stall_timeout meant?" in node.log
         assert probe.set_parameters(preset="handcrafted", lost_timeout=1).successful
         assert not probe.transition("configure")
         assert probe.set_parameters(initial_box=list(BOX)).successful
