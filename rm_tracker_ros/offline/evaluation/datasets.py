@@ -145,6 +145,9 @@ def _uav123(root: Path) -> Iterator[Sequence]:
 
 def _vot(folder: Path) -> Sequence:
     file = folder / "groundtruth.txt"
+    images = folder / "color" if (folder / "color").is_dir() else folder
+    if not any(map(is_image, images.iterdir())):
+        raise ValueError(f"{file} has no VOT images beside it. For your own, name it groundtruth_rect.txt")
     rows = read_rows(file, (4, 8))
     if len({len(row) for row in rows}) != 1 or not np.isfinite(rows).all():
         raise ValueError(f"{file} is read as VOT's: it needs a box on every line, or a polygon on every line")
@@ -152,7 +155,7 @@ def _vot(folder: Path) -> Sequence:
     return Sequence(
         folder.parent.name,
         folder.name,
-        ImageFiles.open(folder / "color" if (folder / "color").is_dir() else folder),
+        ImageFiles.open(images),
         np.array([region_box(row) for row in rows]),
         tuple(path.stem for path in tags if "1" in _read_words(path)),
         regions=np.array(rows),
