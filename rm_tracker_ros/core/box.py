@@ -41,6 +41,17 @@ class Box(NamedTuple):
         shared = self.intersection(other).area
         return shared / (self.area + other.area - shared) if shared else 0.0
 
+    def share_in(self, other: Box) -> float:
+        return self.intersection(other).area / self.area
+
+    def resized(self, factor: float) -> Box:
+        """About its centre."""
+        return Box.from_centre(*self.centre, self.w * factor, self.h * factor)
+
+    def moved_to(self, other: Box) -> Box:
+        """Centred on the other."""
+        return Box.from_centre(*other.centre, self.w, self.h)
+
     def scaled(self, x_factor: float, y_factor: float) -> Box:
         """The same box in an image resized by these factors."""
         return Box(self.x * x_factor, self.y * y_factor, self.w * x_factor, self.h * y_factor)
@@ -49,7 +60,9 @@ class Box(NamedTuple):
 def accept_box(values: Iterable[float], width: int, height: int) -> Box:
     """Return x, y, w, h clipped to the image, or raise a ValueError that says why it cannot be a target."""
     try:
-        box = Box(*map(float, values))
+        box = Box(
+            *(float(value + 0.0) for value in values)
+        )  # The sum refuses text, which float() would read.
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"a box is four numbers, x, y, w and h, not {values!r}") from None
     name = "the box " + ",".join(f"{value:g}" for value in box)

@@ -20,7 +20,7 @@ TAU = 2 * math.pi
 def half_frequencies(radius: int) -> Tensor:
     """(F, 2) of kx, ky: the second half of the square |k| <= radius in reading order, starting at zero."""
     axis = torch.arange(-radius, radius + 1.0)
-    square = torch.cartesian_prod(axis, axis)
+    square = torch.cartesian_prod(axis, axis).flip(1)
     return square[len(square) // 2 :]
 
 
@@ -63,9 +63,12 @@ class Grid:
     first_centre: float
 
     @property
+    def cells(self) -> int:
+        return self.patch // self.stride
+
+    @property
     def positions(self) -> Tensor:
-        cells = torch.arange(self.patch // self.stride, dtype=torch.float64)
-        return (self.first_centre + self.stride * cells) / self.patch - 0.5
+        return (self.first_centre + self.stride * torch.arange(self.cells).double()) / self.patch - 0.5
 
 
 class Transform:
@@ -81,18 +84,18 @@ class Transform:
         k = torch.arange(-radius, radius + 1, dtype=torch.float64).view(-1, 1)
         axis = window * cell * cubic_spectrum(k * cell) * torch.exp(-1j * TAU * k * positions)
         re, im = axis.real, axis.imag  # (scales, K, N)
-        across = torch.stack([re[:, radius:], im[:, radius:]], 2).flatten(1, 2)
-        down = torch.stack([torch.cat([re, -im], 2), torch.cat([im, re], 2)], 2).flatten(1, 2)
-        self._across = across.float().to(device)  # (scales, 2H, N)
-        self._down = down.float().unsqueeze(1).to(device)  # (scales, 1, 2K, 2N)
-        self._radius, self._scales, self._cells = radius, len(scales), grid.patch // grid.stride
+        down = torch.stack([re[:, radius:], im[:, radius:]], 2).flatten(1, 2)
+        across = torch.stack([torch.cat([re, -im], 2), torch.cat([im, re], 2)], 2).flatten(1, 2)
+        self._down = down.float().to(device)  # (scales, 2H, N)
+        self._across = across.float().unsqueeze(1).to(device)  # (scales, 1, 2K, 2N)
+        self._radius, self._scales, self._cells = radius, len(scales), grid.cells
 
     def __call__(self, cells: Tensor) -> Tensor:
-        """(N, N, C) in the order x, y, channel, to (scales, F, 2, C)."""
+        """(N * N, C) to (scales, F, 2, C)."""
         channels = int(cells.shape[-1])
-        columns = self._across @ cells.reshape(self._cells, -1)
-        spectra = self._down @ columns.view(self._scales, self._radius + 1, 2 * self._cells, channels)
-        return spectra.view(self._scales, -1, 2, channels)[:, self._radius :]
+        rows = self._down @ cells.reshape(self._cells, -1)
+        spectra = self._across @ rows.reshape(self._scales, self._radius + 1, 2 * self._cells, channels)
+        return spectra.reshape(self._scales, -1, 2, channels)[:, self._radius :]
 
 
 class Embedding:

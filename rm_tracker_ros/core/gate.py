@@ -7,6 +7,7 @@ from .result import Reliability
 
 EPSILON = 1e-6
 WARM_UP_PACE = 0.5
+MAX_PACE = 2.0  # Beyond it, each step would leave r further from d than it was.
 
 
 class Gate:
@@ -31,7 +32,7 @@ class Gate:
             distance_threshold=self.threshold,
             peak=peak,
             mean_peak=self._mean_peak,
-            stored=reliable or self._warming_up,
+            stored=reliable or self._warming_up or not self._config.enforced,
         )
 
     def adapt(self, verdict: Reliability) -> None:
@@ -48,8 +49,8 @@ class Gate:
         return self._count < self._config.warm_up
 
     def _pace(self, distance: float) -> float:
-        """Equation 7, with the ratio of r and d taken at most one, so that r cannot overshoot without bound."""
+        """Equation 7."""
         if self._warming_up:
             return WARM_UP_PACE
         smaller, larger = sorted((max(distance, EPSILON), max(self.threshold, EPSILON)))
-        return 0.4 * self._max_peak + 0.6 * smaller / larger
+        return min(0.4 * self._max_peak + 0.6 * larger / smaller, MAX_PACE)

@@ -91,7 +91,7 @@ class ColourNames:
         rows = (levels[0] * self._LEVELS + levels[1]) * self._LEVELS + levels[2]
         quarters = rows.view(cells, 2, cells, 2).permute(1, 3, 0, 2).reshape(-1).long()
         names = self._table.index_select(0, quarters).view(4, cells, cells, self.channels)
-        return names.mean(0, keepdim=True).permute(0, 3, 1, 2)
+        return ((names[0] + names[1] + names[2] + names[3]) / 4).permute(2, 0, 1).unsqueeze(0)
 
 
 def _lab(colours: np.ndarray) -> Tensor:

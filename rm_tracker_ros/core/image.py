@@ -3,10 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from .box import Box
+
 Image = NDArray[np.uint8]
 """Rows x columns x 3 in BGR order, or rows x columns of grey, as OpenCV gives."""
 
 MAX_IMAGE_SIDE = 8192
+
+
+def bounds(image: Image) -> Box:
+    return Box(0.0, 0.0, float(image.shape[1]), float(image.shape[0]))
 
 
 def accept_image(image: Image) -> Image:

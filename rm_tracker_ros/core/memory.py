@@ -31,11 +31,11 @@ class Memory:
     matrix has one more row and column, which stand for the sample on its way in.
     """
 
-    def __init__(self, config: MemoryConfig, slots: Slots, first: Floats, freeze: bool = True) -> None:
+    def __init__(self, config: MemoryConfig, slots: Slots, first: Floats) -> None:
         """`first` is the Gram matrix of the first frame's samples, which are in the first slots."""
         self._config, self._slots = config, slots
-        self._frozen_capacity = config.frozen if freeze else 0
-        self._new = config.active + config.frozen
+        self._frozen_capacity = config.frozen if config.freeze else 0
+        self._new = config.slots
         self._lightest_kept = config.learning_rate * (1 - config.learning_rate) ** (2 * config.active)
         self.active, self.frozen = list(range(len(first))), list[int]()
         self.gram = np.zeros((self._new + 1, self._new + 1))
@@ -43,7 +43,6 @@ class Memory:
         self._weights = np.zeros(self._new + 1)
         self._weights[self.active] = 1 / len(first)
         self._totals = Counter(stored=1)
-        self.changed = False  # since the filter was last trained
 
     def training_weights(self) -> Floats:
         """For every slot. Those of the active memory add up to one, and the rest are zero."""
@@ -51,9 +50,10 @@ class Memory:
         weights[self.active] = self._weights[self.active]
         return weights
 
-    def distance_to(self, products: Floats) -> float:
+    def distance_to(self, products: Floats, frozen_too: bool = False) -> float:
         """From a sample to the nearest active component. `products` are with each slot, and then itself."""
-        squared = products[-1] + self.gram.diagonal()[self.active] - 2 * products[self.active]
+        slots = self.active + self.frozen if frozen_too else self.active
+        squared = products[-1] + self.gram.diagonal()[slots] - 2 * products[slots]
         return float(np.sqrt(max(squared.min(), 0.0)))
 
     def reject(self) -> None:
@@ -74,7 +74,6 @@ class Memory:
         else:
             self._insert_by_merging()
         self._totals["stored"] += 1
-        self.changed = True
 
     def state(self, train_iterations: int) -> MemoryState:
         return MemoryState(

@@ -51,6 +51,7 @@ class SolverConfig:
     first_iterations: int = 15  # of CG, in each of those
     period: int = 6  # frames between updates
     iterations: int = 5  # of CG in an update; one fewer if the memory has not changed
+    iterations_a_frame: int = 5  # fewer spreads an update over several frames
     forgetting: float = 75.0  # higher damps the search direction that one update hands to the next
     data_preconditioning: float = 0.3
     penalty_preconditioning: float = 0.015
@@ -63,6 +64,11 @@ class MemoryConfig:
     active: int = 50
     frozen: int = 10
     learning_rate: float = 0.009  # higher adapts faster and drifts sooner
+    freeze: bool = True
+
+    @property
+    def slots(self) -> int:
+        return self.active + self.frozen
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,15 @@ class GateConfig:
     warm_up: int = 50  # frames that are stored whatever V says
     distance_margin: float = 1.0  # V1 = d <= margin * r. Higher stores more
     peak_margin: float = 1.0  # V2 = t >= margin * mean(c). Higher stores less
+    enforced: bool = True
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Two logistic models of whether a box is on the target: a bias, then a weight for each `Evidence`."""
+
+    followed: tuple[float, ...]  # for a box that continues an unbroken track
+    found: tuple[float, ...]  # for any other
 
 
 @dataclass(frozen=True)
@@ -79,13 +94,14 @@ class Preset:
     search_factor: float  # the patch's side over the target's size
     bands: tuple[BandConfig, ...]  # finest first
     solver: SolverConfig
+    calibration: Calibration
     memory: MemoryConfig = MemoryConfig()
-    gate: GateConfig | None = GateConfig()
+    gate: GateConfig = GateConfig()
+    guarded: bool = True  # learn only while sure of the target, and search for it when not
+    segmenter: Model | None = None
     scales: int = 1  # searched in 2% steps. With one, the scale filter finds the size
+    believed_peaks: tuple[float, float] = (0.1, 0.35)  # a change of size counts from nothing to fully
     augment: bool = False  # also learn from turned, mirrored and blurred copies of the first frame
-    size_side: int = 24
-    size_rate: float = 0.025
-    aspect: float = 0.0
 
 
 _PAPER = Preset(
@@ -97,7 +113,13 @@ _PAPER = Preset(
         BandConfig((("deep", 64),), radius=7, label_width=1 / 12),
     ),
     solver=SolverConfig(joint=True),
+    calibration=Calibration(
+        followed=(4.71, 0.16, 0.7, -3.79, -1.37, 3.59, 0.0, 0.93, 0.66, 0.0, -2.51),
+        found=(-6.0, 0.63, 0.4, 0.0, 0.0, 9.95, 0.0, 12.82, 0.63, 0.08, -0.11),
+    ),
     scales=5,
+    believed_peaks=(0.15, 0.45),
+    guarded=False,
 )
 
 _FOLLOW = Preset(
@@ -105,9 +127,9 @@ _FOLLOW = Preset(
     patch=224,
     search_factor=4.5,
     bands=(
-        BandConfig((("shallow", 6), ("hog", 10), ("colour", 4)), radius=22, label_width=1 / 16, share=0.4),
+        BandConfig((("shallow", 4), ("hog", 9), ("colour", 3)), radius=19, label_width=1 / 16, share=0.4),
         BandConfig(
-            (("deep", 64),),
+            (("deep", 48),),
             radius=7,
             label_width=1 / 4,
             centre_penalty=1e-3,
@@ -116,8 +138,13 @@ _FOLLOW = Preset(
             share=0.6,
         ),
     ),
-    solver=SolverConfig(joint=False, first_iterations=10, penalty_preconditioning=0.15),
+    solver=SolverConfig(joint=False, first_iterations=10, iterations_a_frame=3, penalty_preconditioning=0.15),
     gate=GateConfig(distance_margin=1.2, peak_margin=0.7),
+    memory=MemoryConfig(active=30),
+    calibration=Calibration(
+        followed=(5.6, 0.31, 1.49, -3.47, 0.0, 5.0, 0.0, 4.67, 0.44, 0.0, -4.05),
+        found=(0.58, 1.01, 1.49, -1.16, 0.0, 3.92, 0.0, 9.96, 0.24, 0.0, -0.36),
+    ),
     augment=True,
 )
 
@@ -136,6 +163,15 @@ _HANDCRAFTED = Preset(
     ),
     memory=MemoryConfig(active=30),
     gate=GateConfig(distance_margin=1.2, peak_margin=0.6),
+    calibration=Calibration(
+        followed=(9.21, 1.15, 0.78, -2.92, -2.58, 0.0, 1.12, 4.93, 0.44, 0.48, -4.13),
+        found=(2.02, 1.39, 0.0, -2.58, -1.55, 0.0, 3.33, 7.4, 0.21, 0.17, -0.49),
+    ),
 )
 
-PRESETS = {"follow": _FOLLOW, "paper": _PAPER, "precise": replace(_FOLLOW), "handcrafted": _HANDCRAFTED}
+PRESETS = {
+    "follow": _FOLLOW,
+    "paper": _PAPER,
+    "precise": replace(_FOLLOW, segmenter=SAM),
+    "handcrafted": _HANDCRAFTED,
+}

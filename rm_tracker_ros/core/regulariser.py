@@ -40,7 +40,7 @@ class Regulariser(NamedTuple):
         real, imaginary = spectrum[1:, 0], spectrum[1:, 1]
         square = torch.cat([(real + imaginary).flip(0), spectrum[:1, 0] * math.sqrt(2), real - imaginary])
         rows, grid = square.view(side, -1), square.view(side, side, -1)
-        penalty = self.xx @ rows + self.x @ (self.y @ grid).view(side, -1) + (self.yy @ grid).view(side, -1)
+        penalty = self.yy @ rows + self.y @ (self.x @ grid).view(side, -1) + (self.xx @ grid).view(side, -1)
         penalty = penalty.view(side * side, 1, -1) * 0.5
         ahead, behind = penalty[half:], penalty[: half - 1].flip(0)
         constant = penalty[half - 1 : half] * math.sqrt(2)

@@ -17,6 +17,11 @@ LEVELS = 17
 LOG_STEP = math.log(1.02) * 33 / LEVELS
 LABEL_WIDTH = LEVELS / 16  # in levels
 PENALTY = 0.01
+SIDE = 24  # pixels, of each level
+CONTEXT = 1.25  # so that the target's outline is inside the level, which keeps the box from shrinking
+FOCUS = 3.0  # how steeply a cell's weight falls towards the level's edge, where the background is
+LEARNING_RATE = 0.025
+ANCHOR = 0.25  # the share of the model that stays the first frame's, against drift
 ANSWERS = 129  # sizes tried between the extreme levels
 
 
@@ -28,13 +33,14 @@ class ScaleModel(NamedTuple):
 class ScaleFilter:
     """Reads its levels from the search patch, so it needs no second crop and no word from the host."""
 
-    def __init__(self, hog: Hog, runtime: Runtime, side: int, direction: tuple[float, float]) -> None:
-        device, self._hog, self._side = runtime.device, hog, side
+    def __init__(self, hog: Hog, runtime: Runtime) -> None:
+        device, self._hog = runtime.device, hog
         levels = torch.arange(LEVELS) - LEVELS // 2
-        axis = (torch.arange(side) + 0.5) / side - 0.5
-        template = torch.cartesian_prod(axis, axis).flip(1)
-        factors = (LOG_STEP * levels.view(-1, 1, 1) * torch.tensor(direction)).exp()
-        self._points = (template * factors).view(1, -1, side, 2).to(device)
+        factors = CONTEXT * (LOG_STEP * levels).exp().view(-1, 1, 1)
+        self._points = (_centres(SIDE) * factors).view(-1, 2 * SIDE).to(device)
+        self._focus = (
+            torch.exp(-FOCUS * _centres(SIDE // CELL).square().sum(1)).repeat(Hog.channels).to(device)
+        )
 
         k = TAU * torch.arange(LEVELS // 2 + 1) / LEVELS
         angles, window = torch.outer(k, levels), torch.hann_window(LEVELS, periodic=False)
@@ -46,17 +52,15 @@ class ScaleFilter:
         self._inverse = (torch.cat([angles.cos(), -angles.sin()], 1) * label.repeat(2)).to(device)
         self._k, self._answers = k.view(-1, 1, 1).to(device), answers.to(device)
 
-        features = Hog.channels * (side // CELL) ** 2
-        self.model, self.latest = (
-            ScaleModel(runtime.zeros(len(k), 2, features), runtime.zeros(len(k))) for _ in range(2)
+        self.model, self.latest, self._first = (
+            ScaleModel(runtime.zeros(len(k), 2, len(self._focus)), runtime.zeros(len(k))) for _ in range(3)
         )
 
     def describe(self, grey: Tensor, position: Tensor, size: Tensor) -> ScaleModel:
         """The model of one patch (1, 1, S, S). `position` and `size` are (2,), in patch sides."""
-        levels = functional.grid_sample(
-            grey, self._points * (2 * size) + 2 * position, padding_mode="border", align_corners=False
-        )
-        cells = self._hog(levels.view(LEVELS, 1, self._side, self._side)).flatten(1)
+        points = self._points * (2 * size).repeat(SIDE) + (2 * position).repeat(SIDE)
+        levels = functional.grid_sample(grey, points.view(1, -1, SIDE, 2), "bilinear", "border", False)
+        cells = self._hog(levels.view(LEVELS, 1, SIDE, SIDE)).flatten(1) * self._focus
         spectrum = (self._dft @ cells).view(LEVELS // 2 + 1, 2, -1)
         return ScaleModel(spectrum, (spectrum * spectrum).flatten(1).sum(1))
 
@@ -68,6 +72,17 @@ class ScaleFilter:
         level = self._answers.index_select(0, response.argmax(0, keepdim=True))
         return level * LOG_STEP, ScaleModel(turn(seen.template, self._k * level), seen.power)
 
-    def learn(self, rate: float) -> None:
-        for mean, new in zip(self.model, self.latest, strict=True):
-            mean.lerp_(new, rate)
+    def start(self) -> None:
+        for mean, new, first in zip(self.model, self.latest, self._first, strict=True):
+            mean.copy_(new)
+            first.copy_(new)
+
+    def learn(self) -> None:
+        for mean, new, first in zip(self.model, self.latest, self._first, strict=True):
+            mean.lerp_(new.lerp(first, ANCHOR), LEARNING_RATE)
+
+
+def _centres(cells: int) -> Tensor:
+    """(cells * cells, 2) of x, y in a unit square around the origin, in reading order."""
+    axis = (torch.arange(cells) + 0.5) / cells - 0.5
+    return torch.cartesian_prod(axis, axis).flip(1)

@@ -5,29 +5,46 @@ from __future__ import annotations
 import logging
 import math
 import os
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from .box import MIN_SIDE, Box, accept_box
+from .box import Box, accept_box
 from .filter import CorrelationFilter
-from .gate import Gate
-from .image import Image, accept_image
-from .memory import Memory
-from .presets import PRESETS, GateConfig, Preset
-from .result import Reason, Reliability, Result, State
+from .image import Image, accept_image, bounds
+from .presence import Timeouts
+from .presets import PRESETS
+from .result import Reason, Result, State
+from .schedule import Lesson
+from .segmenter import Segmenter
 from .settings import choose_device, limit_threads, torch_threads
 from .steps import Runtime
+from .track import Track
 from .trunks import build_trunk
 from .weights import load_weights
 
 log = logging.getLogger(__name__)
 
+ASPECT_TOLERANCE = 0.01
+
 
 class Tracker:
+    """Follows one target through a stream of images. Use it from one thread at a time.
+
+    Args:
+        preset: `follow`, `paper`, `precise` or `handcrafted`.
+        device: `auto`, `cpu` or `cuda[:N]`.
+        threads: A limit for torch, OpenCV and onnxruntime in this process. Zero works with two and sets none.
+        weights: The backbone's safetensors file, its folder, or a Hugging Face name, in place of the default.
+        lost_timeout: Seconds unseen until COASTING becomes LOST.
+        give_up_timeout: Seconds LOST until the target is dropped. Zero: never.
+        gate: False stores samples whatever their reliability, as ECO does.
+        frozen_memory: False drops faded components, as ECO does.
+    """
+
     def __init__(
         self,
         preset: str = "follow",
@@ -42,100 +59,114 @@ class Tracker:
     ) -> None:
         if preset not in PRESETS:
             raise ValueError(f"preset is one of {', '.join(PRESETS)}, not {preset!r}")
-        self.preset, self._config = preset, PRESETS[preset]
-        self.lost_timeout, self.give_up_timeout = lost_timeout, give_up_timeout
-        self._gated, self._freeze = gate, frozen_memory
-        where, count = choose_device(device), limit_threads(threads)
-        self.device = str(where)
-        trunk, sha = None, ""
-        if model := self._config.trunk:
-            loaded = load_weights(model, weights)
-            trunk, sha = build_trunk(model, loaded.tensors, where), loaded.sha256
-        self._runtime = Runtime(where, count, f"{self._config} {sha}")
-        with self._threads():
-            self._filter = CorrelationFilter(self._config, trunk, self._runtime)
-            scene = cv2.resize(np.random.default_rng(0).integers(0, 256, (30, 40, 3), np.uint8), (320, 240))
-            self._start(scene, Box(130, 90, 50, 60), 0.0, 2)
-            for shift in range(1, 8):
-                self.update(np.roll(scene, 3 * shift, 1))
-        self.clear()
+        config = PRESETS[preset]
+        if weights and not config.trunk:
+            raise ValueError(f"the {preset} preset uses no weights: leave `weights` empty, or pick another")
+        self._timeouts = Timeouts(lost_timeout, give_up_timeout)
+        where, threads = choose_device(device), limit_threads(threads)
+        self.preset, self.device = preset, str(where)
+        self._config = replace(
+            config,
+            gate=replace(config.gate, enforced=gate),
+            memory=replace(config.memory, freeze=frozen_memory),
+        )
+        self._track: Track | None = None
+        with torch_threads(threads):
+            trunk, checksum = None, ""
+            if config.trunk:
+                loaded = load_weights(config.trunk, weights)
+                trunk, checksum = build_trunk(config.trunk, loaded.tensors, where), loaded.sha256
+            self._runtime = Runtime(where, threads, f"{config} {checksum}")
+            self._filter = CorrelationFilter(config, trunk, self._runtime)
+            self._segmenter = Segmenter(config.segmenter, where, threads) if config.segmenter else None
+        self._warm_up()
+        log.info("The %s tracker runs on %s (%s)", preset, self.device, self.backend)
 
     @property
     def backend(self) -> str:
+        """`cuda graphs`, `onnxruntime` or `eager`."""
         return self._runtime.backend
 
-    def clear(self) -> None:
-        self._box: Box | None = None
+    @property
+    def lost_timeout(self) -> float:
+        return self._timeouts.lost
 
-    def _threads(self) -> AbstractContextManager[None]:
-        return torch_threads(self._runtime.threads if self.backend == "eager" else 1)
+    @lost_timeout.setter
+    def lost_timeout(self, seconds: float) -> None:
+        self._timeouts = replace(self._timeouts, lost=seconds)
+
+    @property
+    def give_up_timeout(self) -> float:
+        return self._timeouts.give_up
+
+    @give_up_timeout.setter
+    def give_up_timeout(self, seconds: float) -> None:
+        self._timeouts = replace(self._timeouts, give_up=seconds)
 
     def init(self, image: Image, box: Iterable[float], stamp: float | None = None) -> Result:
+        """Start on x, y, w, h, clipped to the image. Bad input raises ValueError and leaves the track running."""
         image = accept_image(image)
         accepted = accept_box(box, image.shape[1], image.shape[0])
+        _check_stamp(stamp)
+        self.clear()  # The old track's filter is overwritten from here on.
         with self._threads():
-            self._start(image, accepted, stamp or 0.0, self._config.solver.newton_steps)
-        return Result(
-            accepted, State.TRACKING, Reason.NONE, 1.0, Reliability(stored=True), self._memory.state(0)
-        )
-
-    def _start(self, image: Image, box: Box, stamp: float, steps: int) -> None:
-        self._memory = Memory(
-            self._config.memory, self._filter, self._filter.start(image, box, steps), self._freeze
-        )
-        self._gate = Gate(self._config.gate or GateConfig())
-        self._box, self._shape, self._frame, self._iterations = box, image.shape[:2], 0, 0
-        self._stamp = self._seen = stamp
-
-    def memory_error(self) -> float:
-        used = self._memory.active + self._memory.frozen
-        direct = self._filter.gram(max(used) + 1)[np.ix_(used, used)]
-        error = np.abs(self._memory.gram[np.ix_(used, used)] - direct).max() / np.abs(direct).max()
-        return float(max(error, abs(self._memory.training_weights().sum() - 1)))
+            self._track = Track(self._config, self._filter, self._segmenter, image, accepted, stamp)
+        return self._track.first_result()
 
     def update(self, image: Image, stamp: float | None = None, candidates: Iterable[Box] = ()) -> Result:
-        image = accept_image(image)
-        if self._box is None:
+        """Track one frame. `stamp` is in seconds. `candidates`, a detector's boxes, are tried while searching."""
+        image, track = accept_image(image), self._track
+        if track is None:
             return Result()
-        height, width = image.shape[:2]
-        if (height, width) != self._shape:
-            x, y = width / self._shape[1], height / self._shape[0]
-            if abs(x / y - 1) > 0.01:
+        _check_stamp(stamp)
+        if (frame := bounds(image)) != track.frame:
+            if abs(frame.w * track.frame.h / (frame.h * track.frame.w) - 1) > ASPECT_TOLERANCE:
                 self.clear()
                 return Result(reason=Reason.IMAGE_CHANGED)
-            self._box, self._shape = self._box.scaled(x, y), (height, width)
-        self._stamp = self._stamp + 1 / 30 if stamp is None else stamp
+            track.rescale(frame)
         with self._threads():
-            seen = self._filter.locate(image, self._box)
-            verdict = self._gate.judge(seen.peak, self._memory.distance_to(seen.products))
-            self._gate.adapt(verdict)
-            if not self._gated:
-                verdict = replace(verdict, stored=True)
-            if verdict.stored:
-                self._memory.store(seen.products)
-                self._filter.learn_size()
-            else:
-                self._memory.reject()
-            self._frame += 1
-            if self._frame % self._config.solver.period == 0:
-                self._iterations = self._config.solver.iterations - (not self._memory.changed)
-                self._filter.train(self._memory.training_weights(), self._iterations)
-                self._memory.changed = False
-        x, y = seen.box.centre
-        w, h = seen.box[2:]
-        factor = min(max(1.0, MIN_SIDE / min(w, h), 5 / math.sqrt(w * h)), width / w, height / h)
-        self._box = box = Box.from_centre(
-            min(max(x, 0), width), min(max(y, 0), height), w * factor, h * factor
-        )
-        state, reason = State.TRACKING, Reason.NONE
-        if seen.peak > 0.2:
-            self._seen = self._stamp
-        else:
-            reason, unseen = Reason.LOW_CONFIDENCE, self._stamp - self._seen
-            state = State.LOST if unseen > self.lost_timeout else State.COASTING
-            if 0 < self.give_up_timeout < unseen - self.lost_timeout:
-                state, reason = State.IDLE, Reason.GAVE_UP
-                self.clear()
-        return Result(
-            box, state, reason, min(max(seen.peak, 0.0), 1.0), verdict, self._memory.state(self._iterations)
-        )
+            result = track.update(image, stamp, _usable(candidates, image), self._timeouts)
+        if result.state is State.IDLE:
+            self.clear()
+        return result
+
+    def clear(self) -> None:
+        """Drop the target."""
+        self._track = None
+
+    def memory_error(self) -> float:
+        """How far the memory's running Gram matrix and weights are from exact, relatively. For soak tests."""
+        if self._track is None:
+            return 0.0
+        memory = self._track.memory
+        used = memory.active + memory.frozen
+        with self._threads():
+            direct = self._filter.gram(max(used) + 1)[np.ix_(used, used)]
+        error = np.abs(memory.gram[np.ix_(used, used)] - direct).max() / max(direct.max(), 1e-12)
+        return float(max(error, abs(memory.training_weights().sum() - 1)))
+
+    def _threads(self) -> AbstractContextManager[None]:
+        """Beside a faster backend torch only copies, and its idle threads would spin on the same cores."""
+        return torch_threads(self._runtime.threads if self.backend == "eager" else 1)
+
+    def _warm_up(self) -> None:
+        """Run every step once, which builds its fast form, so that no real frame waits for that."""
+        blocks = np.random.default_rng(0).integers(0, 256, (30, 40, 3), np.uint8)
+        scene, box = np.asarray(cv2.resize(blocks, (320, 240))), Box(130.0, 90.0, 50.0, 60.0)
+        brief = replace(self._config, solver=replace(self._config.solver, newton_steps=1))
+        with self._threads():
+            track = Track(brief, self._filter, self._segmenter, scene, box, None)
+            self._filter.locate(np.roll(scene, 3, axis=1), box)
+            self._filter.train(track.memory.training_weights(), Lesson(2, opens_update=True))
+
+
+def _check_stamp(stamp: float | None) -> None:
+    if stamp is not None and not math.isfinite(stamp):
+        raise ValueError(f"a stamp is a finite number of seconds, not {stamp}")
+
+
+def _usable(candidates: Iterable[Box], image: Image) -> Iterator[Box]:
+    """Another program's bad box is no reason to drop a frame."""
+    for candidate in candidates:
+        with suppress(ValueError):
+            yield accept_box(candidate, image.shape[1], image.shape[0])

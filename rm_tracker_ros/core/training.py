@@ -11,6 +11,7 @@ from .band import Band
 from .fourier import Embedding
 from .objective import Data, FilterObjective, Linearisation, ProjectionObjective
 from .presets import Preset
+from .schedule import Lesson
 from .solver import SolverState, Vector, iterate
 from .steps import Runtime, Step
 
@@ -74,14 +75,13 @@ class Trainer:
         self._project_views()
         self._state.forget_direction()
 
-    def begin_update(self) -> None:
-        """Let the preconditioner follow the latest sample, and damp the direction kept from the last update."""
-        self._precondition()
-        self._state.rho.div_((1 - self._learning_rate) ** self._config.forgetting)
-
-    def train(self, iterations: int) -> None:
+    def train(self, lesson: Lesson) -> None:
+        """Go on from the current filter, and from the last update's search direction, damped."""
+        if lesson.opens_update:
+            self._precondition()
+            self._state.rho.div_((1 - self._learning_rate) ** self._config.forgetting)
         self._restart()
-        for _ in range(iterations):
+        for _ in range(lesson.iterations):
             self._iterate()
 
     def _project_views(self) -> None:

@@ -16,6 +16,17 @@ IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 
 
+class Normaliser:
+    """Takes (1, 3, S, S) BGR in 0..255 to ImageNet's mean and spread, still in BGR order."""
+
+    def __init__(self, device: torch.device) -> None:
+        self._gain = (1 / (255 * torch.tensor(IMAGENET_STD))).flip(0).view(1, 3, 1, 1).to(device)
+        self._mean = (255 * torch.tensor(IMAGENET_MEAN)).flip(0).view(1, 3, 1, 1).to(device)
+
+    def __call__(self, patch: Tensor) -> Tensor:
+        return (patch - self._mean) * self._gain
+
+
 class Trunk:
     """Maps (1, 3, S, S) BGR in 0..255 to a shallow map at stride 4 and a deep one at stride 16."""
 
@@ -24,13 +35,12 @@ class Trunk:
 
     def __init__(self, tensors: dict[str, Tensor], device: torch.device) -> None:
         self._tensors, self._device = tensors, device
-        self._gain = (1 / (255 * torch.tensor(IMAGENET_STD))).flip(0).view(1, 3, 1, 1).to(device)
-        self._mean = (255 * torch.tensor(IMAGENET_MEAN)).flip(0).view(1, 3, 1, 1).to(device)
+        self._normalise = Normaliser(device)
         self._stem, self._blocks = self._build()
         del self._tensors
 
     def __call__(self, patch: Tensor) -> tuple[Tensor, Tensor]:
-        maps = stem = self._stem((patch - self._mean) * self._gain)
+        maps = stem = self._stem(self._normalise(patch))
         for block in self._blocks:
             maps = block(maps)
         return functional.avg_pool2d(stem, 2), maps
