@@ -65,6 +65,7 @@ def test_a_step_that_throws_ends_the_track_and_the_node_can_be_configured_again(
 
 def test_live_parameters_take_effect(rig):
     rig.track()
+    assert [rig.show() for _ in range(5)][-1].state == State.TRACKING
     assert rig.probe.set_parameters(lost_timeout=0, give_up_timeout=0.2).successful
     last = [rig.show(None) for _ in range(15)][-1]
     assert (last.state, last.reason) == (State.IDLE, Reason.GAVE_UP)

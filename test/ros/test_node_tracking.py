@@ -61,6 +61,7 @@ def test_a_moving_target_gives_detections_status_and_diagnostics(rig):
     assert len(status.memory.active_weights) == status.memory.active_count > 1
 
     assert values(rig.probe.diagnostic("tracker", "TRACKING"))["preset"] == "handcrafted"
+    assert "The handcrafted tracker runs on" in rig.log
     assert values(rig.probe.diagnostic("memory"))["active_count"] == str(status.memory.active_count)
     assert float(values(rig.probe.diagnostic("reliability"))["peak"]) == pytest.approx(
         status.reliability.peak, 0.01
