@@ -15,7 +15,7 @@ class Settings:
     stall_timeout: float = 1.0  # no usable frame for this long ends TRACKING
     max_frame_age: float = 0.5  # from arrival; an older frame is tracked, but nothing should act on it
     history_seconds: float = 2.0  # how far back a stamped request can start
-    history_megabytes: int = 192  # one second of raw 1080p at 30 Hz
+    history_megabytes: int = 112  # 0.6 s of raw 1080p at 30 Hz
     sim_time: bool = False  # a rewind is then a replay, and the first target is chosen again
     start_class: str = ""  # start on a detector's best box of this class, once
     start_score: float = 0.5  # the least score for that
