@@ -160,7 +160,7 @@ def cpu_seconds(pid: int) -> float:
 
 
 def peak_megabytes(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
 def set_target_times(probe: Probe) -> Iterator[float]:
@@ -192,7 +192,7 @@ def footprint(parameters: dict[str, Any]) -> None:
             for name, size in SIZES.items():
                 with Probe() as camera:
                     play(camera, size, CASES[0], RATE)
-                print(f"Peak resident memory after tracking at {name}: {peak_megabytes(pid):.0f} MiB")
+                print(f"Peak resident memory after tracking at {name}: {peak_megabytes(pid):.0f} MB")
 
 
 def main() -> None:

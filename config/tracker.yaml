@@ -16,7 +16,7 @@
     image_transport: raw      # or compressed, which subscribes to <image>/compressed
     image_qos: auto           # or best_effort, or reliable, which goes with fastdds_radio.xml
     history_seconds: 2.0      # raise both for an operator whose video is older than this
-    history_megabytes: 192
+    history_megabytes: 112    # 0.6 s of raw 1080p at 30 Hz
 
     # Choosing the target, besides ~/set_target
     initial_box: ""           # x,y,w,h on the first frame, such as 280,160,80,160
