@@ -50,7 +50,7 @@ class Diagnostics:
         self._publisher.offer(lambda: self._message(findings))
 
     def _input(self, session: Session, inputs: Inputs, health: Health) -> Finding:
-        totals = Counter({name: getattr(health, name) for name in FRAME_COUNTS}, lost=inputs.image.lost)
+        totals = Counter({name: getattr(health, name) for name in FRAME_COUNTS} | {"lost": inputs.image.lost})
         recent, self._totals = totals - self._totals, totals
         topic, (width, height) = inputs.image.topic, health.size
         values = {
