@@ -1,4 +1,4 @@
-"""A band: the features that share a range of frequencies, with their projection, filter and stored samples."""
+"""A band: features that share a range of frequencies, with their projection, filter and stored samples."""
 
 from __future__ import annotations
 

@@ -22,6 +22,7 @@ from .presets import Preset
 from .scale import ScaleFilter, ScaleModel
 from .steps import Runtime, Step
 
+STILL = 7e-4  # patch sides. A smaller shift is the filter's own bias, and would make a still box creep
 SCALARS = 5  # at the head of the readout: x, y, growth, the peak and the rival's
 
 
@@ -73,6 +74,8 @@ class Detector:
         readout = self._readout.cpu().numpy().copy()
         dx, dy, growth, peak, rival_peak = readout[:SCALARS].tolist()
         look, *neighbours = readout[SCALARS : self._looks_end].reshape(-1, sum(self.look_lengths))
+        if math.hypot(dx, dy) < STILL:
+            dx = dy = 0.0
         faint, clear = self._believed_peaks
         belief = min(max((peak - faint) / (clear - faint), 0.0), 1.0)
         (x, y), factor = window.centre, math.exp(belief * growth)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +15,17 @@ class Gallery:
     """Keeps its first look for good. When it is full, a new look replaces the most redundant one."""
 
     def __init__(self, lengths: Sequence[int], capacity: int) -> None:
-        self._kinds = np.cumsum(lengths)[:-1]
+        self._kinds = [
+            slice(end - length, end) for length, end in zip(lengths, accumulate(lengths), strict=True)
+        ]
         self._looks = np.zeros((capacity, sum(lengths)), np.float32)
-        self._columns = np.split(self._looks, self._kinds, axis=1)
         self._similarity = np.zeros((capacity, capacity))
         self._count = 0
 
     def compare(self, look: Look) -> NDArray[np.float32]:
         """Cosines, (kinds of feature, capacity). Empty places give zero."""
-        pairs = zip(self._columns, np.split(look, self._kinds), strict=True)
         # Not a matrix product: BLAS would wake its own threads for this.
-        return np.array([np.einsum("ij,j->i", kept, vector) for kept, vector in pairs])
+        return np.array([np.einsum("ij,j->i", self._looks[:, kind], look[kind]) for kind in self._kinds])
 
     def add(self, look: Look) -> None:
         if self._count < len(self._looks):

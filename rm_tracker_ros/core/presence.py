@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from .result import State
 
-KEEP = 0.8  # the chance that keeps a track TRACKING
-REGAIN = 0.8  # the chance, in each confirming frame, that brings it back
-CONFIRMING_FRAMES = 3
 FRAME_PERIOD = 1 / 30  # seconds, where frames have no stamps
-BLINK = 0.25  # seconds. After a doubt this short, one frame confirms a box that did not jump
+BLINK = 0.25  # seconds of doubt that do not break a track
+PROBATION = 1.0  # seconds
+KEEP = 0.87  # the chance that keeps an unbroken track TRACKING
+SURE = 0.95  # the chance that ends a blink, calls off the search, and lets a frame teach
+EVEN = 0.5  # the chance that keeps a box on probation TRACKING
+
+# Support is a running mean of log odds. Their bounds make confirmation take three frames or more.
+PACE, LEAST_ODDS, MOST_ODDS = 0.35, -1.0, 3.2
+CONFIRMED, PROVEN = 1.9, 3.0
 
 
 @dataclass(frozen=True)
@@ -27,37 +33,52 @@ class Timeouts:
 
 
 class Presence:
-    """Holds a track to a low bar while it is unbroken, and to a high one, for several frames, after a break."""
+    """An unbroken track is judged frame by frame. After a break, a box must earn support to be TRACKING
+    again, and is then on probation: it teaches nothing, and a better box can still replace it.
+    """
 
     def __init__(self, stamp: float | None) -> None:
-        self.followed = True  # the box was on the target a frame ago
+        self.unbroken = self.tracking = True
         self.unseen_for = 0.0  # seconds since the last TRACKING frame
+        self.broken_for = 0.0  # seconds since the last such frame of the unbroken track
         self._stamp = stamp
-        self._credible_frames = 0
-        self._jumped = False
+        self._support = self._on_probation = 0.0
 
     def advance(self, stamp: float | None, timeouts: Timeouts) -> None:
-        """Move to a new frame. After a gap or a rewind, whatever lies under the old box must prove itself."""
+        """Move to a new frame. After a gap or a rewind, what lies under the old box must prove itself."""
         elapsed = FRAME_PERIOD if stamp is None or self._stamp is None else float(stamp - self._stamp)
         self._stamp = stamp
         self.unseen_for += max(elapsed, 0.0)
-        if abs(elapsed) > max(timeouts.lost, BLINK) and self.followed:
-            self.jump()
+        self.broken_for += max(elapsed, 0.0)
+        blinked_too_long = self.unbroken and not self.tracking and self.unseen_for > BLINK
+        if blinked_too_long or (self.tracking and abs(elapsed) > max(timeouts.lost, BLINK)):
+            self.start_over()
 
-    def credible(self, chance: float) -> bool:
-        return chance >= (KEEP if self.followed else REGAIN)
+    def satisfied_by(self, chance: float) -> bool:
+        """Whether there is no need to look elsewhere."""
+        return chance >= (KEEP if self.unbroken and self.tracking else SURE)
 
-    def jump(self) -> None:
-        """The box may now be on another thing, which starts its confirmation from nothing."""
-        self.followed, self._jumped, self._credible_frames = False, True, 0
+    def start_over(self) -> None:
+        """The box may now be on another thing."""
+        self.unbroken = self.tracking = False
+        self._support = 0.0
 
     def settle(self, chance: float, timeouts: Timeouts) -> State:
         if 0 < timeouts.give_up < self.unseen_for - timeouts.lost:
             return State.IDLE
-        self._credible_frames = self._credible_frames + 1 if self.credible(chance) else 0
-        at_once = self.followed or (self.unseen_for <= BLINK and not self._jumped)
-        self.followed = self._credible_frames >= (1 if at_once else CONFIRMING_FRAMES)
-        if self.followed:
-            self.unseen_for, self._jumped, self._credible_frames = 0.0, False, 0
+        if self.unbroken:
+            self.tracking = self.satisfied_by(chance)
+        else:
+            self._confirm(chance)
+        if self.tracking:
+            self.unseen_for = 0.0
+            self.broken_for *= not self.unbroken
             return State.TRACKING
         return State.LOST if self.unseen_for > timeouts.lost else State.COASTING
+
+    def _confirm(self, chance: float) -> None:
+        odds = math.log((chance + 1e-9) / (1 - chance + 1e-9))
+        self._support += PACE * (min(max(odds, LEAST_ODDS), MOST_ODDS) - self._support)
+        self._on_probation = self._on_probation + self.unseen_for if self.tracking else 0.0
+        self.tracking = chance >= EVEN and (self.tracking or self._support >= CONFIRMED)
+        self.unbroken = self.tracking and (self._support >= PROVEN or self._on_probation >= PROBATION)

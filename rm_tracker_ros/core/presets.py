@@ -114,7 +114,7 @@ _PAPER = Preset(
     ),
     solver=SolverConfig(joint=True),
     calibration=Calibration(
-        followed=(4.71, 0.16, 0.7, -3.79, -1.37, 3.59, 0.0, 0.93, 0.66, 0.0, -2.51),
+        followed=(2.7, 0.3, 0.6, -2.3, -0.8, 4.73, 0.0, 5.51, 1.0, 0.18, -1.5),
         found=(-6.0, 0.63, 0.4, 0.0, 0.0, 9.95, 0.0, 12.82, 0.63, 0.08, -0.11),
     ),
     scales=5,
@@ -142,19 +142,20 @@ _FOLLOW = Preset(
     gate=GateConfig(distance_margin=1.2, peak_margin=0.7),
     memory=MemoryConfig(active=30),
     calibration=Calibration(
-        followed=(5.6, 0.31, 1.49, -3.47, 0.0, 5.0, 0.0, 4.67, 0.44, 0.0, -4.05),
-        found=(0.58, 1.01, 1.49, -1.16, 0.0, 3.92, 0.0, 9.96, 0.24, 0.0, -0.36),
+        followed=(3.4, 0.0, 1.11, -2.9, -3.15, 5.27, 0.0, 4.73, 0.4, 0.0, -2.23),
+        found=(-0.6, 1.1, 1.4, -0.5, 0.0, 5.2, 0.0, 9.64, 0.36, 0.0, -0.5),
     ),
     augment=True,
 )
 
 _HANDCRAFTED = Preset(
     trunk=None,
-    patch=160,
+    patch=144,
     search_factor=4.0,
-    bands=(BandConfig((("hog", 12), ("colour", 4)), radius=19, label_width=1 / 14),),
+    bands=(BandConfig((("hog", 9), ("colour", 3)), radius=17, label_width=1 / 14),),
     solver=SolverConfig(
         joint=True,
+        first_iterations=10,
         forgetting=50.0,
         data_preconditioning=0.75,
         penalty_preconditioning=0.25,
@@ -164,7 +165,7 @@ _HANDCRAFTED = Preset(
     memory=MemoryConfig(active=30),
     gate=GateConfig(distance_margin=1.2, peak_margin=0.6),
     calibration=Calibration(
-        followed=(9.21, 1.15, 0.78, -2.92, -2.58, 0.0, 1.12, 4.93, 0.44, 0.48, -4.13),
+        followed=(8.6, 1.04, 0.51, -2.35, -5.46, 0.0, 0.0, 5.25, 0.41, 0.48, -1.34),
         found=(2.02, 1.39, 0.0, -2.58, -1.55, 0.0, 3.33, 7.4, 0.21, 0.17, -0.49),
     ),
 )

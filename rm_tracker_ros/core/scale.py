@@ -1,4 +1,4 @@
-"""The scale filter of Danelljan et al. (2017): a one-dimensional correlation filter over the target's size."""
+"""The scale filter of Danelljan et al. (2017): a correlation filter over the target's size."""
 
 from __future__ import annotations
 

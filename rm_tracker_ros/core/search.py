@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
-from itertools import product
 
 import cv2
 import numpy as np
@@ -37,14 +36,14 @@ class Search:
         self._kernels = [cv2.getGaussianKernel(n, 0.23 * n, cv2.CV_32F) for n in self._shape]
         self._thumbnail = self._thumbnail_of(image, box)
         self._tried: deque[Box] = deque(maxlen=REMEMBERED)
-        self._turn = 0
+        self._sweeps = Counter[float]()  # made at each scale
 
     def learn(self, image: Image, box: Box) -> None:
         self._thumbnail += PACE * (self._thumbnail_of(image, box) - self._thumbnail)
 
     def restart(self) -> None:
         self._tried.clear()
-        self._turn = 0
+        self._sweeps.clear()
 
     def note(self, box: Box) -> None:
         """This place has been looked at."""
@@ -53,17 +52,16 @@ class Search:
     def is_new(self, box: Box) -> bool:
         return not any(box.iou(tried) > 0.3 for tried in self._tried)
 
-    def proposals(self, image: Image, last_seen: Box, unseen_for: float) -> Iterator[Box]:
+    def proposals(self, image: Image, last_seen: Box, missing_for: float) -> Iterator[Box]:
         """Boxes, best first, from this frame's scale and part of the picture."""
-        scale = SCALES[self._turn % len(SCALES)]
+        scale = SCALES[self._sweeps.total() % len(SCALES)]
         w, h = last_seen.w * scale, last_seen.h * scale
         cell = (CONTEXT * w / self._shape[0], CONTEXT * h / self._shape[1])
-        region, columns, rows = self._region(image, last_seen, cell)
-        self._turn += 1
+        region, columns, rows = self._region(image, last_seen, scale, cell)
         scores = self._match(_lab(image, region, columns, rows))
 
         xs, ys = region.x + (np.arange(columns) + 0.5) * cell[0], region.y + (np.arange(rows) + 0.5) * cell[1]
-        (x, y), reach = last_seen.centre, math.sqrt(last_seen.area) * (2 + SPEED * unseen_for)
+        (x, y), reach = last_seen.centre, math.sqrt(last_seen.area) * (2 + SPEED * missing_for)
         near_x = (0.6 + 0.4 * np.exp(-(((xs - x) / reach) ** 2))) * ((xs > 0) & (xs < image.shape[1]))
         near_y = (0.6 + 0.4 * np.exp(-(((ys - y) / reach) ** 2))) * ((ys > 0) & (ys < image.shape[0]))
         scores *= np.outer(near_y.astype(np.float32), near_x.astype(np.float32))
@@ -79,40 +77,34 @@ class Search:
             self.note(box)
             yield box
 
-    def _region(self, image: Image, last_seen: Box, cell: tuple[float, float]) -> tuple[Box, int, int]:
+    def _region(
+        self, image: Image, last_seen: Box, scale: float, cell: tuple[float, float]
+    ) -> tuple[Box, int, int]:
         """This turn's tile, and its size in cells. Tiles overlap by a thumbnail."""
-        height, width = image.shape[:2]
-        cells = (width / cell[0], height / cell[1])
-        counts = [1, 1]
-        while cells[0] / counts[0] * cells[1] / counts[1] > MAX_CELLS:
-            counts[cells[1] / counts[1] > cells[0] / counts[0]] += 1
-        columns, rows = (
-            math.ceil(n / count) + side for n, count, side in zip(cells, counts, self._shape, strict=True)
-        )
-        centres = product(
-            *(
-                (np.arange(count) + 0.5) * side / count
-                for count, side in zip(counts, (width, height), strict=True)
-            )
-        )
-        tiles = sorted(centres, key=lambda centre: math.dist(centre, last_seen.centre))
-        # Each sweep starts one tile later, or some tiles would never meet some scales.
-        x, y = tiles[(self._turn + self._turn // (len(SCALES) * len(tiles))) % len(tiles)]
+        size = np.array(image.shape[1::-1])
+        cells, counts = size / cell, np.ones(2, int)
+        while (cells / counts).prod() > MAX_CELLS:
+            counts[(cells / counts).argmax()] += 1
+        columns, rows = (np.ceil(cells / counts).astype(int) + self._shape).tolist()
+        centres = (np.indices(counts.tolist()).reshape(2, -1).T + 0.5) * size / counts
+        nearest_first = np.hypot(*(centres - last_seen.centre).T).argsort()
+        x, y = centres[nearest_first[self._sweeps[scale] % len(centres)]].tolist()
+        self._sweeps[scale] += 1
         return Box.from_centre(x, y, columns * cell[0], rows * cell[1]), columns, rows
 
     def _match(self, picture: Pixels) -> Pixels:
-        """2 covariance / (both variances + the means' squared distance), under a Gaussian window. At most 1."""
+        """2 covariance / (both variances + the means' squared distance), under a Gaussian window."""
         across, down = self._kernels
         window, total = (down * across.T)[..., None], np.ones((1, 3), np.float32)
         mean = (self._thumbnail * window).sum(axis=(0, 1))
         pattern = self._thumbnail - mean
         means = cv2.sepFilter2D(picture, -1, across, down)
-        spread = cv2.sepFilter2D(cv2.transform(picture * picture, total), -1, across, down)
-        spread -= cv2.transform(means * means, total)
+        power = cv2.sepFilter2D(cv2.transform(picture * picture, total), -1, across, down)
+        variance = cv2.subtract(power, cv2.transform(means * means, total))
         offset = cv2.transform(means, np.column_stack([np.eye(3), -mean]))
-        spread += cv2.transform(offset * offset, MEAN_WEIGHTS)
+        spread = cv2.add(variance, cv2.transform(offset * offset, MEAN_WEIGHTS))
         planes = zip(cv2.split(picture), cv2.split(2 * pattern * window), strict=True)
-        covariance = sum(cv2.filter2D(plane, -1, kernel) for plane, kernel in planes)
+        covariance = np.sum([cv2.filter2D(plane, -1, kernel) for plane, kernel in planes], axis=0)
         return np.asarray(covariance / (spread + float((pattern * pattern * window).sum() + FLAT)))
 
     def _thumbnail_of(self, image: Image, box: Box) -> Pixels:

@@ -17,8 +17,8 @@ from .weights import load_weights
 from .window import crop
 
 SIDE = 224  # The encoder's attention windows tile it exactly.
-CONTEXT = 1.8  # the crop's side over the box's longer side
-SLACK = 1.0  # The mask seldom leaves the prompt, so the prompt is this much larger than the box.
+CONTEXT = 2.0  # the crop's side over the box's longer side
+SLACK = 1.15  # The mask seldom leaves the prompt, so the prompt is this much larger than the box.
 MAX_STRETCH = 1.5  # A thin target is widened this much at most, to give it more of the mask's cells.
 
 

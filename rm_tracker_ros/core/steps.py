@@ -26,10 +26,10 @@ TOLERANCE = 5e-3  # of an output's norm: summation order differs between backend
 class Runtime:
     """Where one tracker's steps run. `constants` names everything that the steps close over."""
 
-    def __init__(self, device: torch.device, threads: int, constants: str, eager: bool = False) -> None:
+    def __init__(self, device: torch.device, threads: int, constants: str) -> None:
         self.device = device
         self.threads = threads
-        self.backend = "eager" if eager else "cuda graphs" if device.type == "cuda" else "onnxruntime"
+        self.backend = "cuda graphs" if device.type == "cuda" else "onnxruntime"
         self.steps: list[Step] = []
         source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
         self._key = hashlib.sha256(source + f"{constants} {torch.__version__}".encode()).hexdigest()[:24]
@@ -56,7 +56,7 @@ class Step:
     def __init__(
         self, runtime: Runtime, function: Callable[..., Any], inputs: tuple[Any, ...], outputs: Any
     ) -> None:
-        self.name = f"{function.__name__.strip('_')}{len(runtime.steps)}"
+        self.name = f"{len(runtime.steps)}-{function.__name__.strip('_')}"
         self.inputs, self._structure = tree_flatten(inputs)
         self.outputs, _ = tree_flatten(outputs)
         self._function = function
@@ -116,6 +116,7 @@ class Step:
         options.log_severity_level = 3
         # Each step has its own pool, and one that spun on after its run would starve the next.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.add_session_config_entry("session.dynamic_block_base", "4")  # so a slow core takes less
         session = onnxruntime.InferenceSession(self._model(), options, providers=["CPUExecutionProvider"])
 
         # onnxruntime may write an output before its last read of an input, so state goes by way of a copy.

@@ -13,14 +13,13 @@ from .gate import Gate
 from .image import Image, bounds
 from .lookout import Lookout
 from .memory import Memory
-from .presence import Presence, Timeouts
+from .presence import SURE, Presence, Timeouts
 from .presets import Preset
 from .result import Reason, Reliability, Result, State
 from .schedule import Schedule
 from .segmenter import Segmenter
 from .shape import Shape
 
-TRUSTED = 0.95  # the chance from which a frame may teach anything
 MIN_SIZE = 4.0  # pixels
 EDGE = 0.25  # of the box's sides: a target last seen this near the border has left the view
 
@@ -49,8 +48,8 @@ class Track:
         self._presence.advance(stamp, timeouts)
         sighting = self._lookout.find(image, self._box, candidates)
         state = self._presence.settle(sighting.chance, timeouts)
-        tracking = state is State.TRACKING
-        trusted = tracking and sighting.chance >= TRUSTED and not sighting.searched
+        tracking = state is State.TRACKING and self._presence.unbroken
+        trusted = tracking and sighting.chance >= SURE and not sighting.searched
         self._box = shown = self._within_limits(sighting.box)
 
         verdict = self._remember(sighting.observation, allowed=trusted or not self._guarded)

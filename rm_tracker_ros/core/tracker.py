@@ -104,7 +104,7 @@ class Tracker:
         self._timeouts = replace(self._timeouts, give_up=seconds)
 
     def init(self, image: Image, box: Iterable[float], stamp: float | None = None) -> Result:
-        """Start on x, y, w, h, clipped to the image. Bad input raises ValueError and leaves the track running."""
+        """Start on x, y, w, h, clipped to the image. On bad input: ValueError, and the old track goes on."""
         image = accept_image(image)
         accepted = accept_box(box, image.shape[1], image.shape[0])
         _check_stamp(stamp)
@@ -114,7 +114,7 @@ class Tracker:
         return self._track.first_result()
 
     def update(self, image: Image, stamp: float | None = None, candidates: Iterable[Box] = ()) -> Result:
-        """Track one frame. `stamp` is in seconds. `candidates`, a detector's boxes, are tried while searching."""
+        """Track one frame. `stamp` is in seconds. `candidates` are a detector's boxes, for the search."""
         image, track = accept_image(image), self._track
         if track is None:
             return Result()
@@ -152,7 +152,7 @@ class Tracker:
     def _warm_up(self) -> None:
         """Run every step once, which builds its fast form, so that no real frame waits for that."""
         blocks = np.random.default_rng(0).integers(0, 256, (30, 40, 3), np.uint8)
-        scene, box = np.asarray(cv2.resize(blocks, (320, 240))), Box(130.0, 90.0, 50.0, 60.0)
+        scene, box = np.asarray(cv2.resize(blocks, (320, 240)), np.uint8), Box(130.0, 90.0, 50.0, 60.0)
         brief = replace(self._config, solver=replace(self._config.solver, newton_steps=1))
         with self._threads():
             track = Track(brief, self._filter, self._segmenter, scene, box, None)

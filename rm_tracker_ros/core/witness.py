@@ -16,6 +16,7 @@ from .presets import Calibration
 LOOKS = 24  # kept of the target, and as many of other things
 PACE = 0.05  # at which the usual values follow the trusted frames
 FAINTEST_PEAK = 0.02
+FIRST_DISTANCE = 0.35  # between one frame and the next, over a sample's norm, until it has been measured
 NO_LEAD, CLEAR_LEAD = 0.02, 0.07
 
 
@@ -41,15 +42,21 @@ class Witness:
         self._calibration = calibration
         self._target, self._others = Gallery(lengths, LOOKS), Gallery(lengths, LOOKS)
         self._target.add(first.look)
+        for look in first.neighbours:
+            self.learn_other(look)
         # The filter fits its own first sample better than it will fit any other.
-        self._usual_peak, self._usual_distance, self._usual_colour = 0.7 * first.peak, 0.0, 3.5
+        self._usual_peak, self._usual_distance, self._usual_colour = (
+            0.7 * first.peak,
+            FIRST_DISTANCE * math.sqrt(first.products[-1]),
+            3.5,
+        )
         self._trusted = 0
 
     def evidence(self, seen: Observation, distance: float, last_seen: Box) -> Evidence:
         own, others = self._target.compare(seen.look), self._others.compare(seen.look)
         overall, colour, peak = own.mean(axis=0), _colour_match(own), max(seen.peak, FAINTEST_PEAK)
         floor = 0.1 * math.sqrt(seen.products[-1]) + 1e-6  # In a still scene the usual distance is zero.
-        novelty = math.log((distance + floor) / ((self._usual_distance or distance) + floor))
+        novelty = math.log((distance + floor) / (self._usual_distance + floor))
         leap = math.dist(seen.box.centre, last_seen.centre) / math.sqrt(last_seen.area)
         return Evidence(
             peak=math.log(min(peak, 0.8)),

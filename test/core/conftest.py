@@ -6,16 +6,16 @@ from rm_tracker_ros.core import Tracker
 
 
 @pytest.fixture(scope="session")
-def _load():
+def trackers():
     return cache(lambda preset: Tracker(preset, "cpu"))
 
 
 @pytest.fixture
-def load(_load):
+def load(trackers):
     """Gives a preset's tracker as new, though each is built once."""
 
     def fresh(preset):
-        tracker = _load(preset)
+        tracker = trackers(preset)
         tracker.clear()
         tracker.lost_timeout, tracker.give_up_timeout = 1.0, 30.0
         return tracker

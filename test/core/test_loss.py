@@ -112,3 +112,10 @@ def test_after_a_gap_in_the_stamps_the_target_is_confirmed_again(load):
         State.LOST,
         State.TRACKING,
     ]
+
+
+@pytest.mark.parametrize("preset", SEARCHING)
+def test_a_target_that_vanishes_at_once_is_not_tracked(load, preset):
+    tracker = load(preset)
+    tracker.init(scene(HOME), HOME)
+    assert State.TRACKING not in states(tracker.update(scene()) for _ in range(10))

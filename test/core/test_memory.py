@@ -12,7 +12,7 @@ class Points:
         self.slots = np.zeros((active + frozen, np.size(first)))
         self.slots[0] = first
         gram = self.slots[:1] @ self.slots[:1].T
-        self.memory = Memory(MemoryConfig(active, frozen, rate), self, gram, freeze)
+        self.memory = Memory(MemoryConfig(active, frozen, rate, freeze), self, gram)
 
     def products(self, sample):
         self.latest = np.atleast_1d(sample).astype(float)

@@ -55,11 +55,11 @@ def test_measures_a_sub_pixel_shift(load, preset, shift):
 def test_an_odd_box_stays_put_in_a_still_scene(load, preset, box):
     tracker, picture = load(preset), scene(HOME)
     accepted = tracker.init(picture, box).box
-    assert accepted == Box(*box).intersection(Box(0, 0, WIDTH, HEIGHT)) or accepted == box
+    assert list(accepted) == pytest.approx(list(Box(*box).intersection(Box(0, 0, WIDTH, HEIGHT))))
     for _ in range(30):
         result = tracker.update(picture)
         assert result.state is State.TRACKING
-        assert result.box == pytest.approx(accepted, abs=0.5)
+        assert list(result.box) == pytest.approx(list(accepted), abs=0.5)
 
 
 @pytest.mark.parametrize(
@@ -110,8 +110,8 @@ def test_a_bad_frame_is_refused_and_the_track_goes_on(load, image, stamp, cause)
     shape=st.tuples(st.integers(1, 100), st.integers(1, 100)),
     contrast=st.sampled_from([1, 256]),
 )
-def test_any_box_on_any_image_is_refused_or_gives_finite_results(_load, box, shape, contrast):
-    tracker, rng = _load("handcrafted"), np.random.default_rng(0)
+def test_any_box_on_any_image_is_refused_or_gives_finite_results(trackers, box, shape, contrast):
+    tracker, rng = trackers("handcrafted"), np.random.default_rng(0)
     try:
         tracker.init(rng.integers(0, contrast, shape, np.uint8), box)
     except ValueError:
