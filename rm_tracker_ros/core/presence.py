@@ -8,11 +8,15 @@ from dataclasses import dataclass
 from .result import State
 
 FRAME_PERIOD = 1 / 30  # seconds, where frames have no stamps
-BLINK = 0.25  # seconds of doubt that do not break a track
+BLINK = 0.25  # seconds under an even chance that break a track
+DOUBT = 1.0  # seconds out of TRACKING that break it anyway
 PROBATION = 1.0  # seconds
-KEEP = 0.87  # the chance that keeps an unbroken track TRACKING
-SURE = 0.95  # the chance that ends a blink, calls off the search, and lets a frame teach
-EVEN = 0.5  # the chance that keeps a box on probation TRACKING
+
+# Chances.
+EVEN = 0.5
+KEEP = 0.7  # keeps an unbroken track TRACKING
+TRUST = 0.85  # brings it back from doubt, and lets a frame teach
+SURE = 0.95  # calls off the search after a break
 
 # Support is a running mean of log odds. Their bounds make confirmation take three frames or more.
 PACE, LEAST_ODDS, MOST_ODDS = 0.35, -1.0, 3.2
@@ -42,21 +46,26 @@ class Presence:
         self.unseen_for = 0.0  # seconds since the last TRACKING frame
         self.broken_for = 0.0  # seconds since the last such frame of the unbroken track
         self._stamp = stamp
-        self._support = self._on_probation = 0.0
+        self._elapsed = self._blink = self._support = self._on_probation = 0.0
 
     def advance(self, stamp: float | None, timeouts: Timeouts) -> None:
         """Move to a new frame. After a gap or a rewind, what lies under the old box must prove itself."""
         elapsed = FRAME_PERIOD if stamp is None or self._stamp is None else float(stamp - self._stamp)
         self._stamp = stamp
-        self.unseen_for += max(elapsed, 0.0)
-        self.broken_for += max(elapsed, 0.0)
-        blinked_too_long = self.unbroken and not self.tracking and self.unseen_for > BLINK
-        if blinked_too_long or (self.tracking and abs(elapsed) > max(timeouts.lost, BLINK)):
+        self._elapsed = max(elapsed, 0.0)
+        self.unseen_for += self._elapsed
+        self.broken_for += self._elapsed
+        doubted_too_long = not self.tracking and (self._blink >= BLINK or self.unseen_for > DOUBT)
+        if (self.unbroken and doubted_too_long) or (
+            self.tracking and abs(elapsed) > max(timeouts.lost, BLINK)
+        ):
             self.start_over()
 
     def satisfied_by(self, chance: float) -> bool:
         """Whether there is no need to look elsewhere."""
-        return chance >= (KEEP if self.unbroken and self.tracking else SURE)
+        if not self.unbroken:
+            return chance >= SURE
+        return chance >= (KEEP if self.tracking else TRUST)
 
     def start_over(self) -> None:
         """The box may now be on another thing."""
@@ -68,10 +77,11 @@ class Presence:
             return State.IDLE
         if self.unbroken:
             self.tracking = self.satisfied_by(chance)
+            self._blink += self._elapsed * (chance < EVEN)
         else:
             self._confirm(chance)
         if self.tracking:
-            self.unseen_for = 0.0
+            self.unseen_for = self._blink = 0.0
             self.broken_for *= not self.unbroken
             return State.TRACKING
         return State.LOST if self.unseen_for > timeouts.lost else State.COASTING
@@ -79,6 +89,6 @@ class Presence:
     def _confirm(self, chance: float) -> None:
         odds = math.log((chance + 1e-9) / (1 - chance + 1e-9))
         self._support += PACE * (min(max(odds, LEAST_ODDS), MOST_ODDS) - self._support)
-        self._on_probation = self._on_probation + self.unseen_for if self.tracking else 0.0
+        self._on_probation = self._on_probation + self._elapsed if self.tracking else 0.0
         self.tracking = chance >= EVEN and (self.tracking or self._support >= CONFIRMED)
         self.unbroken = self.tracking and (self._support >= PROVEN or self._on_probation >= PROBATION)

@@ -13,7 +13,7 @@ from .gate import Gate
 from .image import Image, bounds
 from .lookout import Lookout
 from .memory import Memory
-from .presence import SURE, Presence, Timeouts
+from .presence import EVEN, TRUST, Presence, Timeouts
 from .presets import Preset
 from .result import Reason, Reliability, Result, State
 from .schedule import Schedule
@@ -49,7 +49,7 @@ class Track:
         sighting = self._lookout.find(image, self._box, candidates)
         state = self._presence.settle(sighting.chance, timeouts)
         tracking = state is State.TRACKING and self._presence.unbroken
-        trusted = tracking and sighting.chance >= SURE and not sighting.searched
+        trusted = tracking and sighting.chance >= TRUST and not sighting.searched
         self._box = shown = self._within_limits(sighting.box)
 
         verdict = self._remember(sighting.observation, allowed=trusted or not self._guarded)
@@ -57,9 +57,9 @@ class Track:
             self._lookout.learn(image, sighting.observation, verdict)
         if (tracking or not self._guarded) and (lesson := self._schedule.next_frame(verdict.stored)):
             self._filter.train(self.memory.training_weights(), lesson)
-        if tracking:
-            if self._shape:
-                self._box, shown = map(self._within_limits, self._shape.refine(image, shown, verdict.stored))
+        if tracking and self._shape:
+            self._box, shown = map(self._within_limits, self._shape.refine(image, shown, verdict.stored))
+        if self._presence.unbroken and sighting.chance >= EVEN:
             self._lookout.last_seen = self._box
         return self._result(shown.intersection(self.frame), state, sighting.chance, verdict)
 
