@@ -8,9 +8,6 @@ on:
 permissions:
   contents: read
 
-env:
-  PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu  # the runners have no GPU
-
 jobs:
   # The linter, the type checker and every test but those of the launch files, on the ROS 2 wheels.
   wheels:
