@@ -27,7 +27,7 @@ from rm_tracker_ros.stream.messages import box_from_message
 
 NAMESPACE = f"soak_{os.getpid()}"
 SAMPLES = 10  # in each phase
-MAX_GROWTH = 10.0  # MB of resident memory over a phase's second half
+MAX_GROWTH = 10.0  # MB of private memory over a phase's second half
 MAX_SLOWDOWN = 1.5  # of the median latency, from a phase's first half to its second
 MAX_MEMORY_ERROR = 1e-4
 PERIOD = SECOND // 30
@@ -199,11 +199,12 @@ class Soak:
                 print(samples[-1], flush=True)
 
     def _sample(self) -> Sample:
-        pages = int((self._proc / "statm").read_text().split()[1])
+        # Without the pages of files: the kernel drops those when it likes, which would hide a leak.
+        resident, of_files = map(int, (self._proc / "statm").read_text().split()[1:3])
         threads, descriptors = (len(list((self._proc / name).iterdir())) for name in ("task", "fd"))
         latency, tracking = statistics.median(self._latencies), self._tracked / len(self._latencies)
         self._latencies, self._tracked = [], 0
-        megabytes = pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+        megabytes = (resident - of_files) * os.sysconf("SC_PAGE_SIZE") / 1e6
         return Sample(self._number, megabytes, threads, descriptors, latency, tracking)
 
 
