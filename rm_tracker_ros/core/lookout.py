@@ -36,6 +36,7 @@ class Sighting:
     observation: Observation
     evidence: Evidence
     chance: float
+    followed: bool  # it continues the last box, and was judged as such
     searched: bool = False  # other boxes were tried since, so the filter's latest sample is not this one's
 
 
@@ -80,7 +81,9 @@ class Lookout:
         evidence = self._witness.evidence(seen, distance, self.last_seen)
         followed = followed and (self._presence.tracking or evidence.leap < BLINK_LEAP)
         in_view = min(seen.box.share_in(bounds(image)) / LEAST_IN_VIEW, 1.0)
-        return Sighting(seen.box, seen, evidence, self._witness.chance(evidence, followed) * in_view)
+        return Sighting(
+            seen.box, seen, evidence, self._witness.chance(evidence, followed) * in_view, followed
+        )
 
     def _candidates(
         self, search: Search, image: Image, local: Sighting, detected: Iterable[Box]

@@ -12,7 +12,7 @@ from .image import Image
 from .segmenter import Segmenter
 
 PERIOD = 5  # frames between masks
-MIN_QUALITY = 0.7
+MIN_QUALITY = 0.8
 MIN_OVERLAP = 0.4  # with the box that prompted the mask
 PACE = 0.5  # the share of the way that the box moves towards a mask's
 FEEDBACK = 0.5  # the share of the correction in size that the filter's own box takes over

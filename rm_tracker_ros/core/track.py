@@ -59,7 +59,7 @@ class Track:
             self._filter.train(self.memory.training_weights(), lesson)
         if tracking and self._shape:
             self._box, shown = map(self._within_limits, self._shape.refine(image, shown, verdict.stored))
-        if self._presence.unbroken and sighting.chance >= EVEN:
+        if tracking or (sighting.followed and sighting.chance >= EVEN):
             self._lookout.last_seen = self._box
         return self._result(shown.intersection(self.frame), state, sighting.chance, verdict)
 
