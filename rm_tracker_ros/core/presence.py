@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from .result import State
 
 FRAME_PERIOD = 1 / 30  # seconds, where frames have no stamps
-BLINK = 0.25  # seconds under an even chance that break a track
+BLINK = 0.25  # seconds from a fall under an even chance until the track is broken
 DOUBT = 1.0  # seconds out of TRACKING that break it anyway
 PROBATION = 1.0  # seconds
 
@@ -16,7 +16,7 @@ PROBATION = 1.0  # seconds
 EVEN = 0.5
 KEEP = 0.7  # keeps an unbroken track TRACKING
 TRUST = 0.85  # brings it back from doubt, and lets a frame teach
-SURE = 0.95  # calls off the search after a break
+SURE = 0.95  # ends a blink, and calls off the search after a break
 
 # Support is a running mean of log odds. Their bounds make confirmation take three frames or more.
 PACE, LEAST_ODDS, MOST_ODDS = 0.35, -1.0, 3.2
@@ -48,6 +48,11 @@ class Presence:
         self._stamp = stamp
         self._elapsed = self._blink = self._support = self._on_probation = 0.0
 
+    @property
+    def steady(self) -> bool:
+        """Unbroken, and not in a blink: the box has had at least an even chance all along."""
+        return self.unbroken and not self._blink
+
     def advance(self, stamp: float | None, timeouts: Timeouts) -> None:
         """Move to a new frame. After a gap or a rewind, what lies under the old box must prove itself."""
         elapsed = FRAME_PERIOD if stamp is None or self._stamp is None else float(stamp - self._stamp)
@@ -63,7 +68,7 @@ class Presence:
 
     def satisfied_by(self, chance: float) -> bool:
         """Whether there is no need to look elsewhere."""
-        if not self.unbroken:
+        if not self.steady:
             return chance >= SURE
         return chance >= (KEEP if self.tracking else TRUST)
 
@@ -77,7 +82,8 @@ class Presence:
             return State.IDLE
         if self.unbroken:
             self.tracking = self.satisfied_by(chance)
-            self._blink += self._elapsed * (chance < EVEN)
+            if self._blink or chance < EVEN:
+                self._blink += max(self._elapsed, 1e-3)
         else:
             self._confirm(chance)
         if self.tracking:

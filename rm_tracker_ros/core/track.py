@@ -13,7 +13,7 @@ from .gate import Gate
 from .image import Image, bounds
 from .lookout import Lookout
 from .memory import Memory
-from .presence import EVEN, TRUST, Presence, Timeouts
+from .presence import TRUST, Presence, Timeouts
 from .presets import Preset
 from .result import Reason, Reliability, Result, State
 from .schedule import Schedule
@@ -59,7 +59,7 @@ class Track:
             self._filter.train(self.memory.training_weights(), lesson)
         if tracking and self._shape:
             self._box, shown = map(self._within_limits, self._shape.refine(image, shown, verdict.stored))
-        if tracking or (sighting.followed and sighting.chance >= EVEN):
+        if tracking or (sighting.followed and self._presence.steady):
             self._lookout.last_seen = self._box
         return self._result(shown.intersection(self.frame), state, sighting.chance, verdict)
 

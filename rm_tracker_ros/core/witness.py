@@ -18,7 +18,8 @@ PACE = 0.05  # at which the usual values follow the trusted frames
 FAINTEST_PEAK = 0.02
 FIRST_DISTANCE = 0.35  # between one frame and the next, over a sample's norm, until it has been measured
 NO_LEAD, CLEAR_LEAD = 0.02, 0.07
-LEAP, LAG, DEFECTED = 0.4, 0.05, 0.3  # A box that leaps onto a known look-alike gets this chance at most.
+# A box that leaps onto a known look-alike, or whose peak collapses, is unlikely whatever else speaks for it.
+LEAP, LAG, COLLAPSE, UNLIKELY = 0.4, 0.05, -1.5, 0.3
 
 
 class Evidence(NamedTuple):
@@ -77,7 +78,8 @@ class Witness:
         bias, *weights = self._calibration.followed if followed else self._calibration.found
         chance = 1 / (1 + math.exp(-bias - sum(w * x for w, x in zip(weights, evidence, strict=True))))
         if followed:
-            return min(chance, DEFECTED) if evidence.leap > LEAP and evidence.lead < -LAG else chance
+            defected = evidence.leap > LEAP and evidence.lead < -LAG
+            return min(chance, UNLIKELY) if defected or evidence.peak_drop < COLLAPSE else chance
         # However well it matches, what cannot be told from a known look-alike is at best an even bet.
         return min(chance, 0.5 + 0.5 * max(evidence.lead - NO_LEAD, 0.0) / (CLEAR_LEAD - NO_LEAD))
 

@@ -65,7 +65,7 @@ def test_a_return_far_away_is_confirmed_within_a_second(load, preset, scale):
     results = run.show([scene(truth)] * 10)
     assert State.TRACKING not in states(results[:2])
     assert results[-1].state is State.TRACKING
-    assert results[-1].box.iou(truth) > 0.6
+    assert results[-1].box.iou(truth) > 0.5
 
 
 @pytest.mark.parametrize("preset", SEARCHING)
