@@ -61,9 +61,8 @@ class Presence:
         self.unseen_for += self._elapsed
         self.broken_for += self._elapsed
         doubted_too_long = not self.tracking and (self._blink >= BLINK or self.unseen_for > DOUBT)
-        if (self.unbroken and doubted_too_long) or (
-            self.tracking and abs(elapsed) > max(timeouts.lost, BLINK)
-        ):
+        gap = abs(elapsed) > max(timeouts.lost, BLINK)
+        if (self.unbroken and doubted_too_long) or (self.tracking and gap):
             self.start_over()
 
     def satisfied_by(self, chance: float) -> bool:
@@ -88,7 +87,8 @@ class Presence:
             self._confirm(chance)
         if self.tracking:
             self.unseen_for = self._blink = 0.0
-            self.broken_for *= not self.unbroken
+            if self.unbroken:
+                self.broken_for = 0.0
             return State.TRACKING
         return State.LOST if self.unseen_for > timeouts.lost else State.COASTING
 

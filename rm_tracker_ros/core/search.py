@@ -22,8 +22,9 @@ MAX_CELLS = 50_000  # matched in a frame. A larger picture takes several frames,
 SCALES = (1.0, 1.0, 0.7, 1.0, 1.4, 1.0, 1.0, 0.5, 1.0, 2.0)
 LAB_GAIN = np.array([1.0, 3.5, 3.5], np.float32)  # Hue outlasts a change of light.
 MEAN_WEIGHTS = np.array([[0.75, 3.0, 3.0]], np.float32)
+FAINTEST = 0.02  # the least score that is worth a look
 FLAT = 20.0  # the variance under which a match means little
-PACE = 0.15
+PACE = 0.15  # at which the thumbnail follows the target
 SPEED = 12.0  # target sizes a second, at which the preferred region widens
 REMEMBERED = 8  # places that are not proposed again yet
 
@@ -70,7 +71,7 @@ class Search:
                 x, y = tried.centre
                 scores[np.ix_(np.abs(ys - y) < 0.7 * h, np.abs(xs - x) < 0.7 * w)] = 0
             _, best, _, (column, row) = cv2.minMaxLoc(scores)
-            if best < 0.02:
+            if best < FAINTEST:
                 return
             scores[row, column] = 0
             box = Box.from_centre(float(xs[column]), float(ys[row]), w, h)
@@ -115,7 +116,5 @@ def _lab(image: Image, window: Box, columns: int, rows: int) -> Pixels:
     """Sampled twice as finely and averaged, against aliasing."""
     fine = crop(image, window, np.empty((2 * rows, 2 * columns, 3), np.uint8))
     lab = cv2.cvtColor(cv2.resize(fine, (columns, rows), interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2Lab)
-    return np.asarray(
-        cv2.transform(lab.astype(np.float32), np.column_stack([np.diag(LAB_GAIN), -128 * LAB_GAIN])),
-        np.float32,
-    )
+    centre_and_scale = np.column_stack([np.diag(LAB_GAIN), -128 * LAB_GAIN])
+    return np.asarray(cv2.transform(lab.astype(np.float32), centre_and_scale), np.float32)

@@ -56,8 +56,8 @@ class Segmenter:
         width, height = (CONTEXT * max(side, max(box.w, box.h) / MAX_STRETCH) for side in (box.w, box.h))
         window = Box.from_centre(*box.centre, width, height)
         self._pixels.copy_(torch.from_numpy(crop(image, window, self._patch)))
-        x, y, w, h = Box.from_centre(
-            SIDE / 2, SIDE / 2, SIDE * SLACK * box.w / width, SIDE * SLACK * box.h / height
+        x, y, w, h = Box.from_centre(0.5, 0.5, SLACK * box.w / width, SLACK * box.h / height).scaled(
+            SIDE, SIDE
         )
         self._prompt.copy_(torch.tensor([x, y, x + w, y + h]) - 0.5)
         self._segment()
@@ -83,6 +83,5 @@ def _extent(profile: np.ndarray) -> tuple[float, float]:
     points = (np.arange(SIDE) + 0.5) / SIDE
     fine = np.interp(points, (np.arange(len(profile)) + 0.5) / len(profile), profile)
     gaps, top = np.flatnonzero(fine <= 0), fine.argmax()
-    return float(gaps[gaps < top].max(initial=-1) + 1) / SIDE, float(
-        gaps[gaps > top].min(initial=SIDE)
-    ) / SIDE
+    first, end = gaps[gaps < top].max(initial=-1) + 1, gaps[gaps > top].min(initial=SIDE)
+    return float(first / SIDE), float(end / SIDE)
