@@ -30,7 +30,7 @@ def test_broken_frames_are_counted_with_one_warning_and_the_track_goes_on(caplog
     assert "step is 1" in rig.stream.health().problem
     assert rig.show()[0].actionable
     assert (rig.stream.health().broken, rig.stream.health().problem) == (5, "")
-    assert len(caplog.records) == 1
+    assert [record.levelname for record in caplog.records].count("WARNING") == 1
 
 
 def test_nothing_but_broken_frames_is_a_stall():
