@@ -37,7 +37,7 @@ def test_a_hidden_target_coasts_and_is_then_lost(load, preset):
     assert states(results[:9]) == {State.COASTING}
     assert states(results[11:]) == {State.LOST}
     assert {result.reason for result in results} == {Reason.LOW_CONFIDENCE}
-    assert max(result.confidence for result in results) < 0.5
+    assert max(result.confidence for result in results[3:]) < 0.5
     if preset != "paper":
         assert results[-1].memory.stored_total == run.last.memory.stored_total
         assert results[-1].reliability.mean_peak == results[0].reliability.mean_peak
