@@ -16,7 +16,7 @@ from .presence import Presence
 from .presets import Preset
 from .result import Reliability
 from .search import Search
-from .witness import Evidence, Witness
+from .witness import Witness
 
 CANDIDATES = 2  # tried in a frame, beside the box itself
 SURVEYED = 4  # look-alikes sought in the first frame
@@ -34,7 +34,6 @@ LEAST_IN_VIEW = 0.3  # Beyond the border the patch repeats the edge, which can l
 class Sighting:
     box: Box
     observation: Observation
-    evidence: Evidence
     chance: float
     followed: bool  # it continues the last box, and was judged as such
     searched: bool = False  # other boxes were tried since, so the filter's latest sample is not this one's
@@ -81,9 +80,7 @@ class Lookout:
         evidence = self._witness.evidence(seen, distance, self.last_seen)
         followed = followed and (self._presence.tracking or evidence.leap < BLINK_LEAP)
         in_view = min(seen.box.share_in(bounds(image)) / LEAST_IN_VIEW, 1.0)
-        return Sighting(
-            seen.box, seen, evidence, self._witness.chance(evidence, followed) * in_view, followed
-        )
+        return Sighting(seen.box, seen, self._witness.chance(evidence, followed) * in_view, followed)
 
     def _candidates(
         self, search: Search, image: Image, local: Sighting, detected: Iterable[Box]
