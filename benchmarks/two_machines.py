@@ -54,33 +54,21 @@ class Heard:
         return round(self.taken * RATE) % LOOP
 
 
-def ip(*words: str, stdin: str = "") -> None:
-    subprocess.run(["ip", *words], input=stdin, text=True, check=True)
+def ip(command: str, stdin: str = "") -> None:
+    subprocess.run(["ip", *command.split()], input=stdin, text=True, check=True)
 
 
 @contextmanager
 def network(name: str) -> Iterator[None]:
     with ExitStack() as stack:
         for side in SIDES:
-            ip("netns", "add", f"{name}-{side}")
-            stack.callback(ip, "netns", "delete", f"{name}-{side}")
-        ip(
-            "-n",
-            f"{name}-drone",
-            "link",
-            "add",
-            "radio",
-            "type",
-            "veth",
-            "peer",
-            "radio",
-            "netns",
-            f"{name}-ground",
-        )
+            ip(f"netns add {name}-{side}")
+            stack.callback(ip, f"netns delete {name}-{side}")
+        ip(f"-n {name}-drone link add radio type veth peer radio netns {name}-ground")
         for side, address in SIDES.items():
-            ip("-n", f"{name}-{side}", "address", "add", f"{address}/24", "dev", "radio")
+            ip(f"-n {name}-{side} address add {address}/24 dev radio")
             for device in ("lo", "radio"):
-                ip("-n", f"{name}-{side}", "link", "set", device, "up")
+                ip(f"-n {name}-{side} link set {device} up")
         yield
 
 
@@ -89,15 +77,7 @@ def set_loss(name: str, percent: int) -> None:
     rule = f"iifname radio numgen random mod 100 <= {percent - 1} drop" if percent else ""
     chain = f"chain lossy {{ type filter hook prerouting priority -450; {rule}\n}}"
     for side in SIDES:
-        ip(
-            "netns",
-            "exec",
-            f"{name}-{side}",
-            "nft",
-            "-f",
-            "-",
-            stdin=f"flush ruleset\ntable ip link {{\n{chain}\n}}",
-        )
+        ip(f"netns exec {name}-{side} nft -f -", stdin=f"flush ruleset\ntable ip link {{\n{chain}\n}}")
 
 
 def fly() -> None:

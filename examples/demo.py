@@ -11,17 +11,17 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from simulator.client import NAMESPACE, connect, result_of, start_track
+from simulator.client import NAMESPACE, connect, start_track
 from simulator.loop import simulation
 from simulator.world import DISTANCE, RATE
 
 from rm_tracker_ros.core import PRESETS, Box, Image, Reason, Result, State
 from rm_tracker_ros.offline.options import box_argument, whole_number
 from rm_tracker_ros.offline.recordings import Video
-from rm_tracker_ros.offline.replay.player import Step
 from rm_tracker_ros.offline.replay.video import CODECS, VideoWriter
 from rm_tracker_ros.ros.harness import NodeProcess, Probe, isolate
-from rm_tracker_ros.stream import SECOND, Frame, Update
+from rm_tracker_ros.stream import SECOND
+from rm_tracker_ros.stream.messages import result_from_status
 
 PATIENCE = 600.0  # frames go in lockstep, so a slow machine is neither a stall nor a late frame
 
@@ -38,7 +38,7 @@ def from_simulation(seed: int, preset: str) -> Generator[Shot, None, None]:
     with simulation(preset=preset) as nodes:
         for moment in nodes.run(seed):
             remark = f"{moment.scene}: {moment.distance:.1f} m, {moment.robot.speed:.1f} m/s"
-            yield Shot(moment.view.image, result_of(moment.status), remark)
+            yield Shot(moment.view.image, result_from_status(moment.status), remark)
 
 
 def from_video(video: Video, box: Box, preset: str) -> Generator[Shot, None, None]:
@@ -52,7 +52,7 @@ def from_video(video: Video, box: Box, preset: str) -> Generator[Shot, None, Non
         for index, frame in enumerate(video.frames()):
             image, stamp = frame.decode(), SECOND + frame.stamp  # a stamp of zero would mean none
             status = probe.show(image, stamp)
-            yield Shot(image, result_of(status if index else start_track(probe, box, stamp)))
+            yield Shot(image, result_from_status(status if index else start_track(probe, box, stamp)))
             probe.statuses.clear()
             probe.detections.clear()
 
@@ -81,10 +81,7 @@ def record(shots: Generator[Shot, None, None], fps: float, out: Path) -> None:
             if writer is None:
                 out.parent.mkdir(parents=True, exist_ok=True)
                 writer = stack.enter_context(closing(VideoWriter(out, fps, shot.image)))
-            frame = Frame.from_image(shot.image, 0)
-            writer.write(
-                Step(count, frame, shot.result, Update(shot.result, "", "", frame, shot.image, True))
-            )
+            writer.draw(shot.image, shot.result, count)
             if shot.result.state is not state or count % max(round(fps), 1) == 0:
                 print(describe(count / fps, shot), flush=True)
             state = shot.result.state

@@ -2,10 +2,9 @@
 
 import os
 
-from rm_tracker_ros.core import Box, MemoryState, Reason, Reliability, Result, State
+from rm_tracker_ros.core import Box
 from rm_tracker_ros.msg import TrackerStatus
 from rm_tracker_ros.ros.harness import NodeProcess, Probe
-from rm_tracker_ros.stream.messages import box_from_message
 
 # Its own, so that no real robot or camera on this machine is mixed up with the demo's.
 NAMESPACE = f"demo_{os.getpid()}"
@@ -28,18 +27,3 @@ def start_track(probe: Probe, box: Box, stamp: int) -> TrackerStatus:
     if not reply.success:
         raise ValueError(reply.message)
     return probe.wait_until(lambda: probe.statuses[-1].id == reply.id and probe.statuses[-1])
-
-
-def result_of(status: TrackerStatus) -> Result:
-    reliability, memory = (
-        {name: getattr(part, name) for name in part.get_fields_and_field_types()}
-        for part in (status.reliability, status.memory)
-    )
-    return Result(
-        box_from_message(status.box),
-        State(status.state),
-        Reason(status.reason),
-        status.confidence,
-        Reliability(**reliability),
-        MemoryState(**memory),
-    )

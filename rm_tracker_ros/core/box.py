@@ -60,9 +60,8 @@ class Box(NamedTuple):
 def accept_box(values: Iterable[float], width: int, height: int) -> Box:
     """Return x, y, w, h clipped to the image, or raise a ValueError that says why it cannot be a target."""
     try:
-        box = Box(
-            *(float(value + 0.0) for value in values)
-        )  # The sum refuses text, which float() would read.
+        # The sum refuses text, which float() would read.
+        box = Box(*(float(value + 0.0) for value in values))
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"a box is four numbers, x, y, w and h, not {values!r}") from None
     name = "the box " + ",".join(f"{value:g}" for value in box)

@@ -10,8 +10,7 @@ from contextlib import contextmanager
 import cv2
 import torch
 
-MAX_THREADS = 256
-DEFAULT_THREADS = 2  # The steps are small: more threads gain little, and a robot has other work.
+from .defaults import MAX_THREADS, THREADS
 
 
 def choose_device(name: str) -> torch.device:
@@ -33,7 +32,7 @@ def limit_threads(threads: int) -> int:
     if not 0 <= threads <= MAX_THREADS:
         raise ValueError(f"threads is 0 (automatic) to {MAX_THREADS}, not {threads}")
     if threads == 0:
-        return min(DEFAULT_THREADS, os.cpu_count() or 1)
+        return min(THREADS, os.cpu_count() or 1)
     torch.set_num_threads(threads)
     cv2.setNumThreads(threads)
     return threads

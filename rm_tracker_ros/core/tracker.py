@@ -12,6 +12,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from . import defaults
 from .box import Box, accept_box
 from .filter import CorrelationFilter
 from .image import Image, accept_image, bounds
@@ -47,13 +48,13 @@ class Tracker:
 
     def __init__(
         self,
-        preset: str = "follow",
-        device: str = "auto",
+        preset: str = defaults.PRESET,
+        device: str = defaults.DEVICE,
         *,
         threads: int = 0,
         weights: str | os.PathLike[str] | None = None,
-        lost_timeout: float = 1.0,
-        give_up_timeout: float = 30.0,
+        lost_timeout: float = defaults.LOST_TIMEOUT,
+        give_up_timeout: float = defaults.GIVE_UP_TIMEOUT,
         gate: bool = True,
         frozen_memory: bool = True,
     ) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import logging
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 FILE_NAME = "model.safetensors"
 MAX_BYTES = 1 << 30
+HUB_NAME = re.compile(r"[A-Za-z0-9][^/]*/[^/]+")
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,7 @@ def _locate(source: str) -> Path:
     path = Path(source).expanduser()
     if path.is_dir():
         path /= FILE_NAME
-    elif (
-        not path.exists()
-        and source.count("/") == 1
-        and source[0].isalnum()
-        and not source.endswith("tensors")
-    ):
+    elif not path.exists() and path.suffix != ".safetensors" and HUB_NAME.fullmatch(source):
         return _from_hub(source, "main")
     if not path.is_file():
         raise FileNotFoundError(f"there are no weights at {path}: give a .safetensors file or its folder")

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 from .. import core
+from ..core import defaults
 from .boxes import parse_box
 
 if TYPE_CHECKING:
@@ -18,12 +19,12 @@ if TYPE_CHECKING:
 class TrackerSettings:
     """The tracker's arguments, as a value that can be hashed and sent to another process."""
 
-    preset: str = "follow"
-    device: str = "auto"
+    preset: str = defaults.PRESET
+    device: str = defaults.DEVICE
     threads: int = 0
     weights: str | None = None
-    lost_timeout: float = 1.0
-    give_up_timeout: float = 30.0
+    lost_timeout: float = defaults.LOST_TIMEOUT
+    give_up_timeout: float = defaults.GIVE_UP_TIMEOUT
     gate: bool = True
     frozen_memory: bool = True
 

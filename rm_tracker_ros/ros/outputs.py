@@ -15,6 +15,7 @@ from rm_tracker_ros.msg import TrackerStatus
 
 from ..core import Result
 from ..stream import Location, Locator, Update
+from ..stream.camera import Vector
 from .messages import MESSAGES
 from .overlay import Overlay
 from .publisher import Publisher
@@ -100,12 +101,12 @@ class Outputs:
         if self._tf:
             self._tf.offer(lambda: self._transform(header, position))
 
-    def _transform(self, header: Header, position: tuple[float, float, float]) -> Any:
+    def _transform(self, header: Header, position: Vector) -> Any:
         transform = TransformStamped(header=header, child_frame_id=self._tf_frame)
         transform.transform.translation = _vector(position)
         return self._tf_message(transforms=[transform])
 
 
-def _vector(values: tuple[float, float, float]) -> Vector3:
+def _vector(values: Vector) -> Vector3:
     x, y, z = map(float, values)
     return Vector3(x=x, y=y, z=z)

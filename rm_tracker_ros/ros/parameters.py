@@ -7,7 +7,7 @@ from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 
-from ..core import PRESETS, Box
+from ..core import PRESETS, Box, defaults
 from ..stream import MAX_HISTORY_MEGABYTES, MAX_HISTORY_SECONDS, Settings
 
 _STREAM = Settings()
@@ -73,9 +73,9 @@ def _live(default: Any, description: str, **constraints: Any) -> Any:
 class Parameters:
     autostart: bool = _parameter(True, "Configure and activate at start-up, with no lifecycle manager.")
 
-    preset: str = _parameter("follow", "Which tracker to run.", choices=tuple(PRESETS))
-    device: str = _parameter("auto", "Where to run it: auto, cpu, cuda or cuda:N.")
-    threads: int = _parameter(0, "The most CPU threads to use. Zero: two.", limits=(0, 256))
+    preset: str = _parameter(defaults.PRESET, "Which tracker to run.", choices=tuple(PRESETS))
+    device: str = _parameter(defaults.DEVICE, "Where to run it: auto, cpu, cuda or cuda:N.")
+    threads: int = _parameter(0, "The most CPU threads to use. Zero: two.", limits=(0, defaults.MAX_THREADS))
     weights: str = _parameter("", "A safetensors file or a Hugging Face name. Empty: the preset's own.")
     gate: bool = _parameter(True, "Keep unreliable samples out of memory.")
     frozen_memory: bool = _parameter(True, "Keep old samples in a second memory.")
@@ -102,9 +102,11 @@ class Parameters:
     )
     start_score: float = _live(_STREAM.start_score, "The least score of that candidate.", limits=(0.0, 1.0))
 
-    lost_timeout: float = _live(1.0, "Seconds of COASTING before LOST.", limits=(0.0, _HOUR))
+    lost_timeout: float = _live(
+        defaults.LOST_TIMEOUT, "Seconds of COASTING before LOST.", limits=(0.0, _HOUR)
+    )
     give_up_timeout: float = _live(
-        30.0, "Seconds of LOST before IDLE. Zero: never.", limits=(0.0, 24 * _HOUR)
+        defaults.GIVE_UP_TIMEOUT, "Seconds of LOST before IDLE. Zero: never.", limits=(0.0, 24 * _HOUR)
     )
     stall_timeout: float = _live(
         _STREAM.stall_timeout, "Seconds without a frame that end TRACKING.", limits=(0.01, _HOUR)

@@ -6,7 +6,6 @@ import time
 from array import array
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import fields
 from typing import Any
 
 from rclpy.exceptions import NameValidationException
@@ -16,10 +15,10 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from rm_tracker_ros.msg import TrackerStatus
 
-from ..core import Box, MemoryState, Reason, Reliability, Result, State
+from ..core import Box, State
 from ..stream import Frame, FrameError, Update
 from ..stream.history import MAX_LATE_RUN
-from ..stream.messages import box_from_message
+from ..stream.messages import result_from_status
 from .harness import Probe, image_message
 
 ANSWER_TIMEOUT = 30.0
@@ -67,7 +66,7 @@ class LiveNode:
         self._newest = frame.stamp
         if box:
             status = self._start(box, frame.stamp)
-        result = _result(status)
+        result = result_from_status(status)
         return Update(result, status.id, "target", frame, image, True, result.state is State.TRACKING)
 
     def close(self) -> None:
@@ -131,19 +130,3 @@ def _message(frame: Frame) -> Image | CompressedImage:
     message.header.frame_id = recorded.header.frame_id
     message.data = array("B", recorded.data.tobytes())
     return message
-
-
-def _result(status: TrackerStatus) -> Result:
-    def values(kind: type, message: Any) -> dict[str, Any]:
-        return {field.name: getattr(message, field.name) for field in fields(kind)}
-
-    memory = values(MemoryState, status.memory)
-    memory["active_weights"] = tuple(memory["active_weights"])
-    return Result(
-        box_from_message(status.box),
-        State(status.state),
-        Reason(status.reason),
-        status.confidence,
-        Reliability(**values(Reliability, status.reliability)),
-        MemoryState(**memory),
-    )

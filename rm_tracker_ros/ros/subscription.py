@@ -63,9 +63,8 @@ class Subscription:
         return qos
 
     def _events(self) -> SubscriptionEventCallbacks:
-        return SubscriptionEventCallbacks(
-            use_default_callbacks=False
-        )  # each slows every turn of the executor
+        # Each event costs time in every turn of the executor.
+        return SubscriptionEventCallbacks(use_default_callbacks=False)
 
     def _subscribe(self, qos: QoSProfile) -> Any:
         return self._node.create_subscription(

@@ -118,7 +118,7 @@ class Camera:
     def ray(self, x: float, y: float, size: tuple[int, int]) -> Vector:
         """The unit ray, in the optical frame, through a point measured from the corner of such an image."""
         left, top, width, height = self.window
-        (step_x, step_y) = self.binning
+        step_x, step_y = self.binning
         expected = width // step_x, height // step_y
         if not (all(expected) and same_aspect(size, expected)):
             raise GeometryError(

@@ -1,18 +1,16 @@
-"""The output messages, built alike for a live node and for a bag."""
+"""The output messages, built and read alike for a live node and for a bag."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import fields
+from typing import Any
 
 import numpy as np
 
-from ..core import Box
-
-if TYPE_CHECKING:
-    from . import Update
-
-Vector = tuple[float, float, float]
+from ..core import Box, MemoryState, Reason, Reliability, Result, State
+from .camera import Vector
+from .update import Update
 
 
 class Messages:
@@ -81,3 +79,20 @@ def box_from_message(message: Any) -> Box:
     """The box of a vision_msgs/BoundingBox2D."""
     centre = message.center.position
     return Box.from_centre(centre.x, centre.y, message.size_x, message.size_y)
+
+
+def result_from_status(status: Any) -> Result:
+    """The result that a TrackerStatus holds."""
+
+    def values(kind: type, message: Any) -> dict[str, Any]:
+        return {field.name: getattr(message, field.name) for field in fields(kind)}
+
+    memory = values(MemoryState, status.memory) | {"active_weights": tuple(status.memory.active_weights)}
+    return Result(
+        box_from_message(status.box),
+        State(status.state),
+        Reason(status.reason),
+        status.confidence,
+        Reliability(**values(Reliability, status.reliability)),
+        MemoryState(**memory),
+    )

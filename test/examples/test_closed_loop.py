@@ -6,11 +6,11 @@ import pytest
 
 pytest.importorskip("rclpy")
 
-from simulator.client import result_of
 from simulator.loop import simulation
 from simulator.world import DISTANCE, MAX_SPEED, MAX_TURN_RATE, RATE
 
 from rm_tracker_ros.core import State
+from rm_tracker_ros.stream.messages import result_from_status
 
 STOPPING_FRAMES = round(0.3 * RATE)
 SETTLING_FRAMES = 2 * RATE  # to find the walker again and make up the lost ground
@@ -35,7 +35,7 @@ class Fact:
 
 
 def fact_of(moment):
-    result, view, robot = result_of(moment.status), moment.view, moment.robot
+    result, view, robot = result_from_status(moment.status), moment.view, moment.robot
     overlaps = result.box.iou(view.walker.box), result.box.iou(view.look_alike.box)
     seen = view.walker.visible, result.state is State.TRACKING, moment.status.id
     return Fact(moment.time, moment.scene, *seen, *overlaps, robot.speed, robot.turn_rate, moment.distance)

@@ -75,9 +75,8 @@ def _open(part: Path) -> Iterator[rosbag1.Reader | rosbag2.Reader | Iterator[Rec
             raise
         except Exception as error:  # each format, codec and database has its own errors for bad bytes
             damage = error
-            source = (salvage_ros1 if ros1 else salvage_mcap if plain.suffix == ".mcap" else salvage_sqlite)(
-                plain
-            )
+            salvage = salvage_ros1 if ros1 else salvage_mcap if plain.suffix == ".mcap" else salvage_sqlite
+            source = salvage(plain)
         try:
             yield source
         except Exception as error:

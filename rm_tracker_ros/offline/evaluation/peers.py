@@ -37,7 +37,9 @@ def _read(folder: Path, sequences: list[Sequence]) -> list[object]:
     missing = []
     for sequence in sequences:
         # VOT numbers its repetitions, and Human4's one target is in its second file.
-        names = (sequence.name, f"{sequence.name}_001", *["Human4_2"] * (sequence.name == "Human4"))
+        names = [sequence.name, f"{sequence.name}_001"]
+        if sequence.name == "Human4":
+            names.append("Human4_2")
         found = [path for name in names for path in files.get(_key(name), [])]
         found = [path for path in found if path.parent.name == sequence.suite] or found
         if len(found) > 1:

@@ -31,8 +31,11 @@ class VideoWriter:
         # A dropped frame repeats the picture before it, so that the video keeps step with the CSV.
         if step.update and step.update.image is not None:
             self._image = step.update.image
+        self.draw(self._image, step.result, step.index)
+
+    def draw(self, image: Image, result: Result, index: int) -> None:
         self._encoding.result()
-        self._encoding = self._encoder.submit(self._encode, self._image, step.result, f"frame {step.index}")
+        self._encoding = self._encoder.submit(self._encode, image, result, f"frame {index}")
 
     def close(self) -> None:
         self._encoder.shutdown()

@@ -65,22 +65,18 @@ def run(args: argparse.Namespace) -> bool:
         ours = []
         for preset in dict.fromkeys(args.preset):
             build = partial(Ours, TrackerSettings.from_arguments(args, preset=preset))
-            Contestant(
-                preset, build
-            ).close()  # fills the caches, as every start but a robot's first finds them
+            # This fills the caches, as every start but a robot's first finds them.
+            Contestant(preset, build).close()
             ours.append(stack.enter_context(closing(Contestant(preset, build))))
         others = [
             stack.enter_context(closing(Contestant(name, partial(OpenCv, name, args.threads, args.nano))))
             for name in peers
         ]
-        timings = [
-            timing
-            for number, scene in enumerate(tqdm(scenes, unit=" scenes", disable=None, leave=False))
+        timings = []
+        for scene in tqdm(scenes, unit=" scenes", disable=None, leave=False):
             # The peers give the ratios on the main scene, and show what frame size costs them.
-            for timing in _time(
-                scene, ours + others * (number == 0 or scene.name.endswith("medium")), args.frames
-            )
-        ]
+            with_peers = scene is scenes[0] or scene.name.endswith("medium")
+            timings += _time(scene, ours + others if with_peers else ours, args.frames)
     tables = _tables(ours, others, timings)
     for title, rows in tables.items():
         if rows:
@@ -113,7 +109,7 @@ def _scenes(args: argparse.Namespace) -> list[Scene]:
 
 def _peers(args: argparse.Namespace) -> list[str]:
     peers = []
-    for name in dict.fromkeys(args.peers + ["Nano"] * bool(args.nano)):
+    for name in dict.fromkeys([*args.peers, "Nano"] if args.nano else args.peers):
         if name == "Nano" and not (args.nano and all((args.nano / model).is_file() for model in NANO_MODELS)):
             raise ValueError(f"Nano needs --nano DIR, with {' and '.join(NANO_MODELS)} in it")
         if hasattr(cv2, f"Tracker{name}_create"):
