@@ -14,8 +14,6 @@ from .band import Band, search_scales
 from .box import Box
 from .features import Features
 from .fourier import times_i
-from .gallery import Look
-from .looks import LookPooler
 from .memory import Floats
 from .peak import PeakFinder
 from .presets import Preset
@@ -30,10 +28,8 @@ SCALARS = 5  # at the head of the readout: x, y, growth, the peak and the rival'
 class Observation:
     box: Box
     peak: float
-    look: Look
     products: Floats  # of its sample with each slot of memory, and then with itself
     rival_peak: float  # the highest response beside the box
-    neighbours: list[Look]  # of the things beside the box that are most like the target
 
 
 class BandModel(NamedTuple):
@@ -55,38 +51,35 @@ class Detector:
     ) -> None:
         self._features, self._bands, self._scale, self._runtime = features, bands, scale, runtime
         self._peaks = PeakFinder(preset.bands[0].radius, preset.patch // 2, runtime.device)
-        self._pooler = LookPooler(features, runtime.device)
         self._log_scales = torch.tensor(search_scales(preset)).log().to(runtime.device)
         self._believed_peaks = preset.believed_peaks
-        self.look_lengths = self._pooler.lengths
-        self._looks_end = SCALARS + (3 if preset.trunk else 2) * sum(self.look_lengths)
-        self._readout = runtime.zeros(self._looks_end + preset.memory.slots + 1)
+        self._readout = runtime.zeros(SCALARS + preset.memory.slots + 1)
+        # The latest patch's deep map, if there is one. It stays on the device until someone asks for it.
+        grid = features.grids.get("deep")
+        self.deep = [runtime.zeros(features.channels["deep"], grid.cells**2)] if grid else []
 
     def step(self, pixels: Tensor, size: Tensor) -> Step:
         """`pixels` is the patch, (S, S, 3), and `size` the target's in patch sides, (2,)."""
         models = [BandModel(band.projection, band.filter, band.samples) for band in self._bands]
         scale_model, latest_scale = (self._scale.model, self._scale.latest) if self._scale else ((), ())
-        outputs = (self._readout, [band.sample for band in self._bands], latest_scale)
+        outputs = (self._readout, [band.sample for band in self._bands], latest_scale, self.deep)
         return Step(self._runtime, self._detect, (pixels, size, models, scale_model), outputs)
 
     def read(self, window: Box, around: Box) -> Observation:
         """The step's result, for the patch that was cut from `window` around a box."""
-        readout = self._readout.cpu().numpy().copy()
+        readout = self._readout.cpu().numpy().astype(np.float64)
         dx, dy, growth, peak, rival_peak = readout[:SCALARS].tolist()
-        look, *neighbours = readout[SCALARS : self._looks_end].reshape(-1, sum(self.look_lengths))
         if math.hypot(dx, dy) < STILL:
             dx = dy = 0.0
         faint, clear = self._believed_peaks
         belief = min(max((peak - faint) / (clear - faint), 0.0), 1.0)
         (x, y), factor = window.centre, math.exp(belief * growth)
         box = Box.from_centre(x + dx * window.w, y + dy * window.h, around.w * factor, around.h * factor)
-        return Observation(
-            box, peak, look, readout[self._looks_end :].astype(np.float64), rival_peak, neighbours
-        )
+        return Observation(box, peak, readout[SCALARS:], rival_peak)
 
     def _detect(
         self, pixels: Tensor, size: Tensor, models: list[BandModel], scale_model: ScaleModel
-    ) -> tuple[Tensor, list[Tensor], ScaleModel]:
+    ) -> tuple[Tensor, list[Tensor], ScaleModel, list[Tensor]]:
         maps, grey = self._features(pixels)
         spectra = [
             band.spectra(maps, model.projection) for band, model in zip(self._bands, models, strict=True)
@@ -94,7 +87,7 @@ class Detector:
         responses = self._respond(spectra, models)
 
         surface = self._peaks.evaluate(responses[len(self._log_scales) // 2])
-        positions, heights = self._peaks.refine(responses, self._peaks.highest(surface)[0])
+        positions, heights = self._peaks.refine(responses, self._peaks.highest(surface))
         best = heights.argmax(0, keepdim=True)
         position, peak, growth = (x.index_select(0, best) for x in (positions, heights, self._log_scales))
         samples = [
@@ -103,17 +96,12 @@ class Detector:
         ]
 
         position = position * growth.exp()
-        rival, rival_peak = self._peaks.highest(self._peaks.without(surface, position, size))
-        places = [position, rival]
-        if "deep" in maps:
-            resemblance = self._pooler.resemblance(maps, position, self._peaks.axis)
-            places.append(self._peaks.highest(self._peaks.without(resemblance, position, 1.3 * size))[0])
-        looks = self._pooler(maps, torch.cat(places), size)
+        rival_peak = self._peaks.highest_beside(surface, position, size)
         if self._scale:
             seen = self._scale.describe(grey, position[0], size)
             growth, scale_model = self._scale.estimate(scale_model, seen)
-        readout = [position[0], growth, peak, rival_peak, looks.view(-1), _products(samples, models)]
-        return torch.cat(readout), samples, scale_model
+        readout = [position[0], growth, peak, rival_peak, _products(samples, models)]
+        return torch.cat(readout), samples, scale_model, [maps["deep"]] if self.deep else []
 
     def _respond(self, spectra: list[Tensor], models: list[BandModel]) -> Tensor:
         """Each band's (scales, F, 2, C) to the summed response, (scales, 2, F)."""

@@ -15,6 +15,8 @@ from .detector import Detector, Observation
 from .features import Features
 from .image import Image
 from .memory import Floats
+from .neighbours import neighbours
+from .portraits import Portraits
 from .presets import Preset
 from .scale import ScaleFilter, ScaleModel
 from .schedule import Lesson
@@ -47,7 +49,8 @@ class CorrelationFilter:
         self.size, self._size = (1.0, 1.0), runtime.zeros(2)  # the target's, in patch sides
         self._detector = Detector(preset, features, bands, self._scale, runtime)
         self._detect = self._detector.step(self._pixels, self._size)
-        self.look_lengths = self._detector.look_lengths
+        self._window = Box(0.0, 0.0, 1.0, 1.0)  # of the latest patch
+        self.portraits = Portraits(features, runtime)
 
         self._maps = {
             name: runtime.zeros(features.channels[name], grid.cells**2)
@@ -78,11 +81,16 @@ class CorrelationFilter:
 
     def locate(self, image: Image, around: Box) -> Observation:
         """Find the best match near a box. Its sample becomes the latest."""
-        window = surroundings(around, self.size)
+        self._window = window = surroundings(around, self.size)
         crop(image, window, self._host_pixels.numpy())
         self._pixels.copy_(self._host_pixels, non_blocking=True)
         self._detect()
         return self._detector.read(window, around)
+
+    def neighbours(self, target: Box) -> Iterator[Box]:
+        """What is most like the target in the latest patch, best first. Nothing without a trunk."""
+        for deep in self._detector.deep:
+            yield from neighbours(deep.cpu().numpy(), self._features.grids["deep"], self._window, target)
 
     def learn_size(self) -> None:
         if self._scale:

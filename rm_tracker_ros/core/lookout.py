@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from .album import Match
 from .box import Box
 from .detector import Observation
 from .filter import CorrelationFilter
@@ -14,19 +15,18 @@ from .image import Image, bounds
 from .memory import Memory
 from .presence import Presence
 from .presets import Preset
-from .result import Reliability
+from .recogniser import Recogniser
 from .search import Search
 from .witness import Witness
 
-CANDIDATES = 2  # tried in a frame, beside the box itself
-SURVEYED = 4  # look-alikes sought in the first frame
-LOOK_PERIOD = 3  # stored frames between the looks that are kept
 PROMISING = 0.1  # the chance from which a box is worth a closer look
+OFF_CENTRE = 0.03  # the lead that a candidate may lack because the filter has not centred it yet
 PATIENCE = 0.5  # seconds for which a doubtful box is followed before a merely better one replaces it
 CONVINCING = 0.8  # the chance from which a candidate replaces it at once
 BLINK_LEAP = 0.5  # A box that comes out of a blink further away than this may have changed targets.
+SOON, FAR = 1.0, 2.5  # seconds, and target sizes
 RESIZE = 1.3
-GROWTH, GROWTH_A_SECOND = 1.4, 0.5  # the most by which a candidate's size may differ from the last seen
+GROWTH, GROWTH_A_SECOND = 1.4, 0.5  # the most by which a box's size may differ from the last seen
 LEAST_IN_VIEW = 0.3  # Beyond the border the patch repeats the edge, which can look like anything.
 
 
@@ -34,8 +34,11 @@ LEAST_IN_VIEW = 0.3  # Beyond the border the patch repeats the edge, which can l
 class Sighting:
     box: Box
     observation: Observation
+    distance: float  # to active and frozen memory
+    match: Match
     chance: float
     followed: bool  # it continues the last box, and was judged as such
+    hasty: bool  # see `Evidence.haste`
     searched: bool = False  # other boxes were tried since, so the filter's latest sample is not this one's
 
 
@@ -49,79 +52,87 @@ class Lookout:
         image: Image,
         box: Box,
     ) -> None:
-        self._filter, self._memory, self._presence = filter, memory, presence
-        self._witness = Witness(preset.calibration, filter.look_lengths, filter.locate(image, box))
-        self._search = Search(image, box, filter.size) if preset.guarded else None
-        self._stored = 0
-        self._resize = RESIZE
+        self._filter, self._memory, self._presence, self._searches = filter, memory, presence, preset.guarded
+        self._witness = Witness(preset.calibration, filter.locate(image, box))
+        self._search = Search(image, box, filter.size)
+        self._recogniser = Recogniser(filter, self._search, image, box)
+        self._screened, self._resize, self._hasty = preset.screened, RESIZE, False
         self.last_seen = box
-        if self._search:
-            self._survey(self._search, image)
 
     def find(self, image: Image, around: Box, detected: Iterable[Box]) -> Sighting:
-        local = self._sight(image, around, self._presence.unbroken)
-        if self._search is None or self._presence.satisfied_by(local.chance):
-            return local
-        candidates = islice(self._candidates(self._search, image, local, detected), CANDIDATES)
-        sightings = [self._sight(image, self._plausible(box), followed=False) for box in candidates]
-        return replace(self._choose(local, sightings), searched=True)
+        self._recogniser.advance(self._presence.elapsed)
+        vet = self._searches and self._presence.gaining
+        local = self._sight(image, around, self._presence.unbroken, self._hasty, vet=vet)
+        if not self._searches or self._presence.satisfied_by(local.chance):
+            return replace(local, searched=vet)
+        box = self._worth_trying(image, local, detected)
+        hasty = self._hasty if box.intersection(local.box).area else self._too_far(box)
+        chosen = self._choose(local, self._sight(image, box, followed=False, hasty=hasty))
+        self._hasty = chosen.hasty
+        return replace(chosen, searched=True)
 
-    def learn(self, image: Image, seen: Observation, verdict: Reliability) -> None:
+    def learn(self, image: Image, sighting: Sighting) -> None:
         """Take in a trusted frame."""
-        self._stored += verdict.stored
-        keep = verdict.stored and self._stored % LOOK_PERIOD == 0
-        self._witness.learn(seen, verdict.distance, keep)
-        if keep and self._search:
-            self._search.learn(image, seen.box)
+        self._witness.learn(sighting.observation, sighting.distance)
+        self._recogniser.learn(image, sighting.box)
+        self._hasty = False
 
-    def _sight(self, image: Image, around: Box, followed: bool) -> Sighting:
+    def _sight(self, image: Image, around: Box, followed: bool, hasty: bool, vet: bool = False) -> Sighting:
+        """With `vet`, what is found is first looked for in the past, in case it is a look-alike."""
         seen = self._filter.locate(image, around)
-        distance = self._memory.distance_to(seen.products, frozen_too=True)
-        evidence = self._witness.evidence(seen, distance, self.last_seen)
+        if vet:
+            self._recogniser.seek_doubles(image, seen.box)
+        distance, match = self._memory.distance_to(seen.products, frozen_too=True), self._recogniser.match
+        evidence = self._witness.evidence(seen, distance, match, self.last_seen, hasty)
+        calm = followed and self._presence.tracking and self._witness.calm(evidence)
+        if not calm or self._recogniser.due:
+            match = self._recogniser.look_at(image, seen.box)
+            evidence = self._witness.evidence(seen, distance, match, self.last_seen, hasty)
         followed = followed and (self._presence.tracking or evidence.leap < BLINK_LEAP)
         in_view = min(seen.box.share_in(bounds(image)) / LEAST_IN_VIEW, 1.0)
-        return Sighting(seen.box, seen, self._witness.chance(evidence, followed) * in_view, followed)
+        chance = self._witness.chance(evidence, followed) * in_view
+        return Sighting(seen.box, seen, distance, match, chance, followed, hasty)
 
-    def _candidates(
-        self, search: Search, image: Image, local: Sighting, detected: Iterable[Box]
-    ) -> Iterator[Box]:
-        """The same place at another size, then a detector's boxes, then the search's."""
-        home = self.last_seen
+    def _worth_trying(self, image: Image, local: Sighting, detected: Iterable[Box]) -> Box:
+        """The candidate that looks most like the target, unless the followed box looks more so."""
+        boxes = islice(self._candidates(image, local.box, detected), self._screened)
+        leads = [(self._recogniser.look_at(image, box).recent_lead, box) for box in boxes]
+        if leads and (local.chance <= PROMISING or max(leads)[0] + OFF_CENTRE >= local.match.recent_lead):
+            return max(leads)[1]
+        self._resize = 1 / self._resize  # A box of the wrong size scores too low to mend itself.
+        return self._plausible(local.box.resized(self._resize))
+
+    def _candidates(self, image: Image, local: Box, detected: Iterable[Box]) -> Iterator[Box]:
+        """A detector's boxes, then the search's."""
+        home, search = self.last_seen, self._search
         if self._presence.tracking and self._presence.unbroken:
             search.restart()
-        if local.chance > PROMISING:
-            self._resize = 1 / self._resize  # A box of the wrong size scores too low to mend itself.
-            yield local.box.resized(self._resize)
-        search.note(local.box)
+        search.note(local)
         for box in sorted(detected, key=lambda box: math.dist(box.centre, home.centre)):
             if search.is_new(box):
                 search.note(box)
                 yield home.moved_to(box).resized(math.sqrt(box.area / home.area))
-        yield from search.proposals(image, home, self._presence.broken_for)
+        yield from map(self._plausible, search.proposals(image, home, self._presence.broken_for))
 
-    def _choose(self, local: Sighting, others: list[Sighting]) -> Sighting:
+    def _choose(self, local: Sighting, other: Sighting) -> Sighting:
         """Hard frames need following, and sweeps find look-alikes, so the box stays unless clearly beaten."""
-        best = max(others, key=lambda sighting: sighting.chance, default=local)
-        if best.chance > local.chance:
-            if best.box.iou(local.box) > 0.3:
-                return best
-            patient = self._presence.unseen_for <= PATIENCE
-            if best.chance >= CONVINCING or (not patient and best.chance > max(2 * local.chance, PROMISING)):
+        if other.chance > local.chance:
+            if other.box.iou(local.box) > 0.3:
+                return other
+            better = other.chance > max(2 * local.chance, PROMISING)
+            if other.chance >= CONVINCING or (better and self._presence.unseen_for > PATIENCE):
                 self._presence.start_over()
-                return best
+                return other
         box = self._plausible(local.box) if local.chance > PROMISING else self.last_seen.moved_to(local.box)
         return replace(local, box=box)
+
+    def _too_far(self, box: Box) -> bool:
+        """What is far off just after the target has gone was most likely there all along."""
+        sizes = math.dist(box.centre, self.last_seen.centre) / math.sqrt(self.last_seen.area)
+        return self._presence.broken_for < SOON and sizes > FAR
 
     def _plausible(self, box: Box) -> Box:
         """At some size or other, many things resemble the target. Allow what it can have grown or shrunk."""
         limit = GROWTH + GROWTH_A_SECOND * self._presence.broken_for
         scale = math.sqrt(box.area / self.last_seen.area)
         return box.resized(min(max(scale, 1 / limit), limit) / scale)
-
-    def _survey(self, search: Search, image: Image) -> None:
-        """Meet the target's closest look-alikes while it is certain that they are not the target."""
-        search.note(self.last_seen)
-        for box in islice(search.proposals(image, self.last_seen, math.inf), SURVEYED):
-            other = self._filter.locate(image, box)
-            if other.box.iou(self.last_seen) < 0.05:
-                self._witness.learn_other(other.look)

@@ -26,7 +26,7 @@ class PeakFinder:
         self._slope = (-k).to(device)
         self._curvature = torch.stack([k[:, 0] ** 2, k[:, 1] ** 2, k[:, 0] * k[:, 1]], 1).to(device)
         self._radius, self._points = radius, points
-        self.axis = axis.to(device)
+        self._axis = axis.to(device)
         self._positions = torch.cartesian_prod(axis, axis).flip(1).to(device)
 
     def evaluate(self, response: Tensor) -> Tensor:
@@ -35,15 +35,14 @@ class PeakFinder:
         rows = half.reshape(self._radius + 1, -1) @ self._across
         return self._down @ rows.view(-1, self._points)
 
-    def highest(self, surface: Tensor) -> tuple[Tensor, Tensor]:
-        """The position (1, 2) and height (1,) of the highest point of (G, G)."""
-        index = surface.view(-1).argmax(0, keepdim=True)
-        return self._positions.index_select(0, index), surface.view(-1).index_select(0, index)
+    def highest(self, surface: Tensor) -> Tensor:
+        """The position (1, 2) of the highest point of (G, G)."""
+        return self._positions.index_select(0, surface.view(-1).argmax(0, keepdim=True))
 
-    def without(self, surface: Tensor, position: Tensor, size: Tensor) -> Tensor:
-        """Blank the boxes of `size`, (2,), that would overlap much with the one at `position`, (1, 2)."""
-        near = ((self.axis - position.view(2, 1)).abs() < 0.8 * size.view(2, 1)).float()
-        return surface * (1 - near[1].view(-1, 1) * near[0])
+    def highest_beside(self, surface: Tensor, position: Tensor, size: Tensor) -> Tensor:
+        """The most, (1,), among boxes of `size`, (2,), that barely overlap the one at `position`, (1, 2)."""
+        near = ((self._axis - position.view(2, 1)).abs() < 0.8 * size.view(2, 1)).float()
+        return (surface * (1 - near[1].view(-1, 1) * near[0])).view(-1).amax(0, keepdim=True)
 
     def refine(self, responses: Tensor, start: Tensor) -> tuple[Tensor, Tensor]:
         """Climb each of (n, 2, F) from `start`, (1, 2) or (n, 2). Gives positions (n, 2) and heights (n,)."""

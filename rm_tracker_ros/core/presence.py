@@ -46,20 +46,25 @@ class Presence:
         self.unseen_for = 0.0  # seconds since the last TRACKING frame
         self.broken_for = 0.0  # seconds since the last such frame of the unbroken track
         self._stamp = stamp
-        self._elapsed = self._blink = self._support = self._on_probation = 0.0
+        self.elapsed = self._blink = self._support = self._on_probation = self._chance = 0.0
 
     @property
     def steady(self) -> bool:
         """Unbroken, and not in a blink: the box has had at least an even chance all along."""
         return self.unbroken and not self._blink
 
+    @property
+    def gaining(self) -> bool:
+        """Broken, with a box that had at least an even chance a frame ago."""
+        return not self.unbroken and self._chance >= EVEN
+
     def advance(self, stamp: float | None, timeouts: Timeouts) -> None:
         """Move to a new frame. After a gap or a rewind, what lies under the old box must prove itself."""
         elapsed = FRAME_PERIOD if stamp is None or self._stamp is None else float(stamp - self._stamp)
         self._stamp = stamp
-        self._elapsed = max(elapsed, 0.0)
-        self.unseen_for += self._elapsed
-        self.broken_for += self._elapsed
+        self.elapsed = max(elapsed, 0.0)
+        self.unseen_for += self.elapsed
+        self.broken_for += self.elapsed
         doubted_too_long = not self.tracking and (self._blink >= BLINK or self.unseen_for > DOUBT)
         gap = abs(elapsed) > max(timeouts.lost, BLINK)
         if (self.unbroken and doubted_too_long) or (self.tracking and gap):
@@ -77,12 +82,13 @@ class Presence:
         self._support = 0.0
 
     def settle(self, chance: float, timeouts: Timeouts) -> State:
+        self._chance = chance
         if 0 < timeouts.give_up < self.unseen_for - timeouts.lost:
             return State.IDLE
         if self.unbroken:
             self.tracking = self.satisfied_by(chance)
             if self._blink or chance < EVEN:
-                self._blink += max(self._elapsed, 1e-3)
+                self._blink += max(self.elapsed, 1e-3)
         else:
             self._confirm(chance)
         if self.tracking:
@@ -95,6 +101,6 @@ class Presence:
     def _confirm(self, chance: float) -> None:
         odds = math.log((chance + 1e-9) / (1 - chance + 1e-9))
         self._support += PACE * (min(max(odds, LEAST_ODDS), MOST_ODDS) - self._support)
-        self._on_probation = self._on_probation + self._elapsed if self.tracking else 0.0
+        self._on_probation = self._on_probation + self.elapsed if self.tracking else 0.0
         self.tracking = chance >= EVEN and (self.tracking or self._support >= CONFIRMED)
         self.unbroken = self.tracking and (self._support >= PROVEN or self._on_probation >= PROBATION)

@@ -98,6 +98,7 @@ class Preset:
     memory: MemoryConfig = MemoryConfig()
     gate: GateConfig = GateConfig()
     guarded: bool = True  # learn only while sure of the target, and search for it when not
+    screened: int = 4  # candidates in a searching frame, by their portraits. The filter tries the best
     segmenter: Model | None = None
     scales: int = 1  # searched in 2% steps. With one, the scale filter finds the size
     believed_peaks: tuple[float, float] = (0.1, 0.35)  # a change of size counts from nothing to fully
@@ -114,8 +115,8 @@ _PAPER = Preset(
     ),
     solver=SolverConfig(joint=True),
     calibration=Calibration(
-        followed=(2.7, 0.3, 0.6, -2.3, -0.8, 4.73, 0.0, 5.51, 1.0, 0.18, -1.5),
-        found=(-6.0, 0.63, 0.4, 0.0, 0.0, 9.95, 0.0, 12.82, 0.63, 0.08, -0.11),
+        followed=(8.4, 3.0, 1.2, -3.0, -0.5, -2.4, 0.0, 20.0, 0.0, 0.0),
+        found=(1.5, 0.0, 2.0, 0.0, -0.3, -0.2, 0.0, 16.0, 20.0, -30.0),
     ),
     scales=5,
     believed_peaks=(0.15, 0.45),
@@ -142,8 +143,8 @@ _FOLLOW = Preset(
     gate=GateConfig(distance_margin=1.2, peak_margin=0.7),
     memory=MemoryConfig(active=30),
     calibration=Calibration(
-        followed=(3.4, 0.0, 1.11, -2.9, -3.15, 5.27, 0.0, 4.73, 0.4, 0.0, -2.23),
-        found=(-0.6, 1.1, 1.4, -0.5, 0.0, 5.2, 0.0, 9.64, 0.36, 0.0, -0.5),
+        followed=(7.6, 1.5, 1.6, -4.5, -0.5, -2.2, 0.0, 16.0, 0.0, 0.0),
+        found=(2.0, 0.0, 2.2, 0.0, -0.3, -0.1, -2.0, 12.0, 22.0, -30.0),
     ),
     augment=True,
 )
@@ -164,9 +165,10 @@ _HANDCRAFTED = Preset(
     ),
     memory=MemoryConfig(active=30),
     gate=GateConfig(distance_margin=1.2, peak_margin=0.6),
+    screened=3,
     calibration=Calibration(
-        followed=(8.6, 1.04, 0.51, -2.35, -5.46, 0.0, 0.0, 5.25, 0.41, 0.48, -1.34),
-        found=(2.02, 1.39, 0.0, -2.58, -1.55, 0.0, 3.33, 7.4, 0.21, 0.17, -0.49),
+        followed=(8.4, 2.2, 0.5, -2.4, -2.0, -1.3, 0.0, 12.0, 0.0, 0.0),
+        found=(3.7, 1.0, 0.5, -3.2, -0.5, -0.7, -1.5, 0.0, 24.0, -30.0),
     ),
 )
 

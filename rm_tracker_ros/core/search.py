@@ -26,7 +26,7 @@ FAINTEST = 0.02  # the least score that is worth a look
 FLAT = 20.0  # the variance under which a match means little
 PACE = 0.15  # at which the thumbnail follows the target
 SPEED = 12.0  # target sizes a second, at which the preferred region widens
-REMEMBERED = 8  # places that are not proposed again yet
+REMEMBERED = 12  # places that are not proposed again yet
 
 
 class Search:

@@ -17,9 +17,13 @@ from .weights import load_weights
 from .window import crop
 
 SIDE = 224  # The encoder's attention windows tile it exactly.
-CONTEXT = 2.0  # the crop's side over the box's longer side
-SLACK = 1.15  # The mask seldom leaves the prompt, so the prompt is this much larger than the box.
-MAX_STRETCH = 1.5  # A thin target is widened this much at most, to give it more of the mask's cells.
+# The decoder is told that the crop is the middle of a picture this large. It was trained on things that fill
+# little of a large picture, and given the crop as the whole, it mostly returns its prompt.
+CANVAS = 1536
+POSITIONS = ("shared_image_embedding", "prompt_encoder.shared_embedding")
+CONTEXT = 2.8  # the crop's side over the box's longer side
+SLACK = 1.2  # The mask seldom leaves the prompt, so the prompt is this much larger than the box.
+MAX_STRETCH = 1.2  # A thin target is widened this much at most, to give it more of the mask's cells.
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class Segmenter:
             mask_decoder_config={"dynamic_multimask_via_stability": False},
         )
         model, tensors = Sam2Model(config), load_weights(weights).tensors
+        for name in POSITIONS:
+            tensors[f"{name}.positional_embedding"] *= SIDE / CANVAS
         # Its own, so that a failure to capture this model does not slow the filter.
         runtime = Runtime(device, threads, f"{weights} {__version__}")
         model.load_state_dict({name: tensors[name] for name in model.state_dict()})
@@ -56,9 +62,7 @@ class Segmenter:
         width, height = (CONTEXT * max(side, max(box.w, box.h) / MAX_STRETCH) for side in (box.w, box.h))
         window = Box.from_centre(*box.centre, width, height)
         self._pixels.copy_(torch.from_numpy(crop(image, window, self._patch)))
-        x, y, w, h = Box.from_centre(0.5, 0.5, SLACK * box.w / width, SLACK * box.h / height).scaled(
-            SIDE, SIDE
-        )
+        x, y, w, h = Box.from_centre(SIDE / 2, SIDE / 2, box.w / width, box.h / height).resized(SLACK * SIDE)
         self._prompt.copy_(torch.tensor([x, y, x + w, y + h]) - 0.5)
         self._segment()
         readout = self._readout.cpu().numpy()

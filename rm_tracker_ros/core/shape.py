@@ -12,39 +12,35 @@ from .image import Image
 from .segmenter import Segmenter
 
 PERIOD = 5  # frames between masks
-MIN_QUALITY = 0.8
-MIN_OVERLAP = 0.4  # with the box that prompted the mask
-PACE = 0.5  # the share of the way that the box moves towards a mask's
-FEEDBACK = 0.5  # the share of the correction in size that the filter's own box takes over
+USABLE, TRUSTED = 0.5, 0.75  # the least quality of a mask that is shown, and of one that is fed back
+MIN_OVERLAP = 0.3  # with the box that prompted the mask
+PACE = 0.5  # the share of the way that the correction moves towards a mask's
+SHOWN = np.array([0.5, 0.5, 0.75, 0.75])  # of the correction. The mask and the filter err independently
+# A mask that finds no edge fills its prompt. Fed back, that would grow the box without end.
+TOLERANCE = 0.4  # the logarithm of the change in a side that the filter's own box does not take over
+FEEDBACK = 0.25  # the share of the rest that it does
 
 
 class Shape:
     """Keeps the correction from the filter's box to the target's outline, and applies it between masks."""
 
-    def __init__(self, segmenter: Segmenter, image: Image, box: Box) -> None:
+    def __init__(self, segmenter: Segmenter) -> None:
         self._segmenter = segmenter
         self._correction = np.zeros(4)  # centre in box sides, then the logarithm of each side
         self._frames = 0
-        # A box around part of a thing, such as a head, would grow into the whole: leave such a box alone.
-        first = segmenter.outline(image, box)
-        self._applies = first is not None and first.box.iou(box) > 0.6
 
     def refine(self, image: Image, box: Box, reliable: bool) -> tuple[Box, Box]:
         """The box for the filter to go on from, and the one to report. `reliable` is the gate's verdict."""
-        shown = _corrected(box, self._correction)
         self._frames += 1
-        if not self._applies or self._frames % PERIOD:
-            return box, shown
-        outline = self._segmenter.outline(image, shown)
-        if outline is None or outline.quality < MIN_QUALITY or outline.box.iou(shown) < MIN_OVERLAP:
-            self._correction *= 1 - PACE / 2
-            return box, _corrected(box, self._correction)
-        self._correction += PACE * (_between(box, outline.box) - self._correction)
-        shown = _corrected(box, self._correction)
-        if reliable:
-            box = _corrected(box, self._correction * (0, 0, FEEDBACK, FEEDBACK))
-            self._correction = _between(box, shown)
-        return box, shown
+        outline = None if self._frames % PERIOD else self._segmenter.outline(image, box)
+        if outline and outline.quality >= USABLE and outline.box.iou(box) >= MIN_OVERLAP:
+            self._correction += PACE * (_between(box, outline.box) - self._correction)
+            if reliable and outline.quality >= TRUSTED:
+                excess = self._correction - self._correction.clip(-TOLERANCE, TOLERANCE)
+                outlined = _corrected(box, self._correction)
+                box = _corrected(box, excess * (0, 0, FEEDBACK, FEEDBACK))
+                self._correction = _between(box, outlined)
+        return box, _corrected(box, SHOWN * self._correction)
 
 
 def _between(start: Box, end: Box) -> NDArray[np.float64]:

@@ -31,7 +31,8 @@ class Runtime:
         self.threads = threads
         self.backend = "cuda graphs" if device.type == "cuda" else "onnxruntime"
         self.steps: list[Step] = []
-        source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+        # Resolved, because a symlink install keeps dead links to the modules of earlier versions.
+        source = b"".join(path.read_bytes() for path in sorted(Path(__file__).resolve().parent.glob("*.py")))
         self._key = hashlib.sha256(source + f"{constants} {torch.__version__}".encode()).hexdigest()[:24]
 
     def zeros(self, *shape: int) -> Tensor:

@@ -39,7 +39,7 @@ class Track:
         self._gate, self._schedule = Gate(preset.gate), Schedule(preset.solver)
         self._presence = Presence(stamp)
         self._lookout = Lookout(preset, filter, self.memory, self._presence, image, box)
-        self._shape = Shape(segmenter, image, box) if segmenter else None
+        self._shape = Shape(segmenter) if segmenter else None
         self._box, self.frame = box, bounds(image)
 
     def update(
@@ -54,7 +54,7 @@ class Track:
 
         verdict = self._remember(sighting.observation, allowed=trusted or not self._guarded)
         if trusted:
-            self._lookout.learn(image, sighting.observation, verdict)
+            self._lookout.learn(image, sighting)
         if (tracking or not self._guarded) and (lesson := self._schedule.next_frame(verdict.stored)):
             self._filter.train(self.memory.training_weights(), lesson)
         if tracking and self._shape:

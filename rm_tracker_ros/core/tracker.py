@@ -159,6 +159,8 @@ class Tracker:
             track = Track(brief, self._filter, self._segmenter, scene, box, None)
             self._filter.locate(np.roll(scene, 3, axis=1), box)
             self._filter.train(track.memory.training_weights(), Lesson(2, opens_update=True))
+            if self._segmenter:
+                self._segmenter.outline(scene, box)
 
 
 def _check_stamp(stamp: float | None) -> None:

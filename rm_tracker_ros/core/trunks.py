@@ -28,10 +28,11 @@ class Normaliser:
 
 
 class Trunk:
-    """Maps (1, 3, S, S) BGR in 0..255 to a shallow map at stride 4 and a deep one at stride 16."""
+    """Maps (1, 3, S, S) BGR in 0..255 to a shallow, a middle and a deep map, at strides 2, 8 and 16."""
 
     shallow_channels: int
     deep_channels: int
+    _middle_depth: int  # in blocks
 
     def __init__(self, tensors: dict[str, Tensor], device: torch.device) -> None:
         self._tensors, self._device = tensors, device
@@ -39,11 +40,11 @@ class Trunk:
         self._stem, self._blocks = self._build()
         del self._tensors
 
-    def __call__(self, patch: Tensor) -> tuple[Tensor, Tensor]:
-        maps = stem = self._stem(self._normalise(patch))
+    def __call__(self, patch: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        maps = [self._stem(self._normalise(patch))]
         for block in self._blocks:
-            maps = block(maps)
-        return functional.avg_pool2d(stem, 2), maps
+            maps.append(block(maps[-1]))
+        return maps[0], maps[self._middle_depth], maps[-1]
 
     def _build(self) -> tuple[Layer, list[Layer]]:
         raise NotImplementedError
@@ -71,6 +72,7 @@ class ResNet18(Trunk):
 
     shallow_channels = 64
     deep_channels = 256
+    _middle_depth = 5
 
     def _build(self) -> tuple[Layer, list[Layer]]:
         stem = self._conv("conv1", "bn1", stride=2)
@@ -90,6 +92,7 @@ class MobileNetV3(Trunk):
 
     shallow_channels = 16
     deep_channels = 112
+    _middle_depth = 6
 
     def _build(self) -> tuple[Layer, list[Layer]]:
         stem = self._conv("conv_stem", "bn1", stride=2)

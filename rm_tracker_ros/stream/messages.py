@@ -87,7 +87,8 @@ def result_from_status(status: Any) -> Result:
     def values(kind: type, message: Any) -> dict[str, Any]:
         return {field.name: getattr(message, field.name) for field in fields(kind)}
 
-    memory = values(MemoryState, status.memory) | {"active_weights": tuple(status.memory.active_weights)}
+    memory = values(MemoryState, status.memory)
+    memory["active_weights"] = tuple(memory["active_weights"])
     return Result(
         box_from_message(status.box),
         State(status.state),

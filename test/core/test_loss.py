@@ -86,6 +86,22 @@ def test_a_twin_seen_beside_the_target_is_not_taken_for_it(load, preset):
     assert State.TRACKING not in states(Run(load(preset), twin).show([scene(None, twin)] * 30))
 
 
+@pytest.mark.parametrize("preset", [*SEARCHING, "paper"])
+@pytest.mark.parametrize("seed", [7, 8, 9])
+def test_a_board_that_slides_over_the_target_and_stays_is_not_tracked(load, preset, seed):
+    boards = [moved(HOME, min(10 * frame - 60, 0), 0, 2.0) for frame in range(22)]
+    results = Run(load(preset)).show(scene(HOME, [(seed, board)]) for board in boards)
+    assert State.TRACKING not in states(results[8:])
+
+
+@pytest.mark.parametrize("preset", SEARCHING)
+def test_a_stranger_with_the_targets_shape_in_other_colours_is_not_taken(load, preset):
+    run, stranger = Run(load(preset)), scene(HOME)
+    x, y, w, h = map(int, HOME)
+    stranger[y : y + h, x : x + w] = 255 - stranger[y : y + h, x : x + w]
+    assert State.TRACKING not in states(run.show([scene()] * 5 + [stranger] * 15))
+
+
 @pytest.mark.parametrize("preset", SEARCHING)
 def test_a_detectors_box_is_checked_before_it_is_taken(load, preset):
     run, stranger = Run(load(preset)), [(5, moved(HOME, 0, 120))]

@@ -125,7 +125,7 @@ def _identity(settings: TrackerSettings, code: str) -> dict[str, object]:
 
 
 def _code() -> str:
-    package = Path(__file__).parents[2]
+    package = Path(__file__).resolve().parents[2]  # a symlink install may hold dead links
     return _digest(b"".join(path.read_bytes() for glob in SOURCES for path in sorted(package.glob(glob))))
 
 

@@ -1,0 +1,68 @@
+"""Which portraits are kept, of the target and of other things, and how a new one compares with them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .image import Image
+from .portraits import SLOTS, Portrait, Portraits
+
+OWN = 14  # the first slots are the target's, and the rest are for other things
+FIRST = 2  # of those, kept for good: the first frame's, and its mirror image
+# Seconds of trusted tracking that must follow a portrait before it counts. Whatever slides over the target
+# is in its latest portraits, and would vouch for itself.
+RECENT, PROVEN = 0.15, 0.75
+NOISE = 0.025  # the distance between two views of one cell
+TWIN = 0.05  # the distance under which two things cannot be told apart
+
+
+class Match(NamedTuple):
+    """A lead, from -1 to 1, is how much closer a portrait's cells are to the target's than to all others."""
+
+    lead: float  # by the target's proven portraits
+    recent_lead: float  # by its recent ones too
+    twinship: float  # from 0 to 1 as it becomes a copy of another thing, whatever its lead
+
+
+class Album:
+    def __init__(self, portraits: Portraits, first: Image) -> None:
+        self._portraits = portraits
+        self._ages = np.full(SLOTS, -np.inf)  # so a slot is empty while its age is negative
+        self._similarity = np.zeros((SLOTS, SLOTS))
+        for slot, close_up in enumerate((first, first[:, ::-1])):
+            self._keep(portraits.take(close_up), slot, age=PROVEN)
+
+    def age(self, seconds: float) -> None:
+        self._ages += seconds
+
+    def match(self, portrait: Portrait) -> Match:
+        to_others = NOISE + 1 - portrait.anywhere[OWN:][self._ages[OWN:] >= 0].max(axis=0, initial=0.0)
+
+        def lead(least_age: float) -> float:
+            to_target = NOISE + 1 - portrait.inside[:OWN][self._ages[:OWN] >= least_age].max(axis=0)
+            return float((to_others - to_target) / (to_others + to_target) @ portrait.weights)
+
+        twinship = max(1 - float((to_others - NOISE) @ portrait.weights) / TWIN, 0.0)
+        return Match(lead(PROVEN), lead(RECENT), twinship)
+
+    def keep_target(self, latest: Portrait) -> None:
+        self._keep(latest, self._room(np.arange(OWN), FIRST))
+
+    def keep_other(self, latest: Portrait) -> None:
+        self._keep(latest, self._room(np.arange(OWN, SLOTS), 0), age=PROVEN)
+
+    def _room(self, slots: NDArray[np.int64], fixed: int) -> int:
+        """An empty slot, or else that of the proven portrait which has the closest double."""
+        ages = self._ages[slots]
+        doubles = self._similarity[np.ix_(slots, slots[ages >= PROVEN])].max(axis=1, initial=0.0)
+        redundancy = np.select([ages < 0, ages < PROVEN], [np.inf, -np.inf], doubles)
+        return int(slots[fixed + redundancy[fixed:].argmax()])
+
+    def _keep(self, latest: Portrait, slot: int, age: float = 0.0) -> None:
+        self._portraits.keep_latest(slot)
+        self._ages[slot] = age
+        self._similarity[slot] = self._similarity[:, slot] = latest.inside @ latest.weights
+        self._similarity[slot, slot] = 0.0
