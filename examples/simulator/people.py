@@ -30,11 +30,8 @@ class Outfit:
 
 def like_outfits(random: Generator) -> tuple[Outfit, Outfit]:
     """Two people in jackets and jeans of nearly the same colours, with their own hair, shoes and bags."""
-    jacket, jeans, hair = (
-        _JACKETS[random.integers(len(_JACKETS))],
-        (105, 72, 52),
-        random.permutation(len(_HAIR)),
-    )
+    jacket, jeans = _JACKETS[random.integers(len(_JACKETS))], (105, 72, 52)
+    hair = random.permutation(len(_HAIR))
 
     def near(colour: Colour) -> Colour:
         blue, green, red = np.multiply(colour, random.uniform(0.9, 1.1)) + random.normal(0, 5, 3)

@@ -42,9 +42,8 @@ class Renderer:
         self._paving = textures.paving(random)
         self._facades = textures.facades(random, 2 * math.pi * _RADIUS)
         self._left = (width / 2 - 0.5 - np.arange(width)) / self.focal
-        self._down = ((np.arange(self.height) + 0.5 - self.height / 2) / self.focal).astype(np.float32)[
-            :, None
-        ]
+        rows = np.arange(self.height, dtype=np.float32)[:, None]
+        self._down = (rows + 0.5 - self.height / 2) / self.focal
         self._noise = random.normal(0, 2, (2 * self.height, width, 3)).round().astype(np.int16)
         self._depth_error = random.normal(1000, 5, (2 * self.height, width)).astype(np.float32)
         self._depth_error[textures.grain(random, 2 * self.height, width, (3,))[:, :, 0] > 1.1] = 0

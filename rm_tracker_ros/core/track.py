@@ -68,10 +68,8 @@ class Track:
 
     def rescale(self, frame: Box) -> None:
         factors = frame.w / self.frame.w, frame.h / self.frame.h
-        self._box, self._lookout.last_seen = (
-            self._box.scaled(*factors),
-            self._lookout.last_seen.scaled(*factors),
-        )
+        self._box = self._box.scaled(*factors)
+        self._lookout.last_seen = self._lookout.last_seen.scaled(*factors)
         self.frame = frame
 
     def _remember(self, seen: Observation, allowed: bool) -> Reliability:

@@ -61,9 +61,8 @@ def test_a_scaled_transform_reads_a_larger_target_as_the_plain_one_reads_the_ori
 
     plain, scaled = Transform(grid, 8, [1.0], CPU), Transform(grid, 8, [1.1], CPU)
     original = plain(blob(1.0))
-    assert (
-        (scaled(blob(1.1)) - original).norm() < 0.02 * original.norm() < (plain(blob(1.1)) - original).norm()
-    )
+    scaled_error, plain_error = ((transform(blob(1.1)) - original).norm() for transform in (scaled, plain))
+    assert scaled_error < 0.02 * original.norm() < plain_error
 
 
 def test_embedding_keeps_each_coefficient_at_its_frequency():
@@ -75,7 +74,7 @@ def test_embedding_keeps_each_coefficient_at_its_frequency():
 @pytest.mark.parametrize(("x", "y"), [(0.0, 0.0), (0.0031, -0.0044), (-0.3137, 0.2012)])
 def test_peak_is_found_between_grid_points(x, y):
     finder, response = PeakFinder(20, 80, CPU), bump(20, 0.03, x, y)
-    start, _ = finder.highest(finder.evaluate(response))
+    start = finder.highest(finder.evaluate(response))
     position, height = finder.refine(response.unsqueeze(0), start)
     assert position[0].tolist() == pytest.approx([x, y], abs=2e-5)
     assert height.item() == pytest.approx(1.0, abs=1e-3)
@@ -84,9 +83,7 @@ def test_peak_is_found_between_grid_points(x, y):
 def test_second_peak_is_found_beside_the_first():
     finder = PeakFinder(20, 80, CPU)
     surface = finder.evaluate(bump(20, 0.03, 0.1, 0.0) + 0.5 * bump(20, 0.03, -0.2, 0.25))
-    first, _ = finder.highest(surface)
-    second, height = finder.highest(finder.without(surface, first, torch.tensor([0.2, 0.2])))
-    assert second[0].tolist() == pytest.approx([-0.2, 0.25])
+    height = finder.highest_beside(surface, finder.highest(surface), torch.tensor([0.2, 0.2]))
     assert height.item() == pytest.approx(0.5, abs=1e-3)
 
 

@@ -14,19 +14,5 @@ def test_every_sixth_frame_trains_five_iterations_or_four_if_memory_is_unchanged
 
 
 def test_an_update_can_be_spread_over_frames():
-    assert iterations(SolverConfig(joint=True, iterations_a_frame=3)) == [
-        0,
-        0,
-        0,
-        0,
-        0,
-        3,
-        2,
-        0,
-        0,
-        0,
-        0,
-        3,
-        1,
-        0,
-    ]
+    spread = SolverConfig(joint=True, iterations_a_frame=3)
+    assert iterations(spread) == [0, 0, 0, 0, 0, 3, 2, 0, 0, 0, 0, 3, 1, 0]

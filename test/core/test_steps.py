@@ -5,7 +5,7 @@ import torch
 from core_scenes import HOME, moved, scene
 from torch._subclasses.fake_tensor import FakeTensorMode
 
-from rm_tracker_ros.core import PRESETS, Tracker
+from rm_tracker_ros.core import PRESETS, Tracker, steps
 from rm_tracker_ros.core.filter import CorrelationFilter
 from rm_tracker_ros.core.steps import Runtime, Step
 from rm_tracker_ros.core.trunks import build_trunk
@@ -98,6 +98,14 @@ def test_a_damaged_cache_is_survived_and_then_rebuilt(cache):
     next(cache.iterdir()).write_bytes(b"damaged")
     assert count_to_three(add_one) == "eager"
     assert count_to_three(add_one) == "onnxruntime"
+
+
+def test_a_dead_link_in_a_symlink_install_is_no_obstacle(tmp_path, monkeypatch):
+    (tmp_path / "steps.py").symlink_to(steps.__file__)
+    (tmp_path / "removed.py").symlink_to(tmp_path / "nowhere.py")
+    expected = Runtime(CPU, 1, "count").cache_path("step")
+    monkeypatch.setattr(steps, "__file__", str(tmp_path / "steps.py"))
+    assert Runtime(CPU, 1, "count").cache_path("step") == expected
 
 
 def test_a_cache_that_cannot_be_written_costs_no_speed(cache):

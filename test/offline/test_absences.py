@@ -82,9 +82,5 @@ def test_the_real_sequences_give_enough_cases_of_each_kind_in_both_splits():
     assert kinds["gone"] >= 10
     assert len(made) - kinds["gone"] >= 60
     assert len({(case.absence.kind, case.split) for case in made}) == 8
-    assert {case.name.split("-")[3] for case in made if "-pan-" in case.name} == {
-        "left",
-        "right",
-        "top",
-        "bottom",
-    }
+    exits = {case.name.split("-")[3] for case in made if "-pan-" in case.name}
+    assert exits == {"left", "right", "top", "bottom"}

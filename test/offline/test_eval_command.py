@@ -30,7 +30,7 @@ def evaluate(tmp_path):
     return run
 
 
-def test_the_measures_on_a_track_worked_by_hand():
+def test_the_measures_on_a_track_worked_on_paper():
     on, off, absent = [0, 0, 10, 10], [50, 0, 10, 10], [np.nan] * 4
     sequence = Sequence("", "", ImageFiles((), fps=10), np.array([on, on, on, absent, absent, on, on, on]))
     boxes = np.array([on, [0, 0, 10, 5], off, on, on, on, on, off], float)

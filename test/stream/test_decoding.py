@@ -74,9 +74,8 @@ def test_every_encoding_gives_the_picture(encoding):
         assert np.array_equal(image, GREY)
     else:
         exact = encoding in ("bgr8", "rgb8", "bgra8", "rgba8", "8UC3", "8UC4")
-        assert np.abs(image.astype(int) - BGR)[1:-1, 1:-1].max() <= (
-            0 if exact else 6
-        )  # colour is subsampled
+        tolerance = 0 if exact else 6  # colour is subsampled
+        assert np.abs(image.astype(int) - BGR)[1:-1, 1:-1].max() <= tolerance
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)

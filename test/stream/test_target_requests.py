@@ -134,7 +134,7 @@ def test_a_flood_of_requests_is_refused_at_once_and_a_clear_never_is():
     cleared = rig.stream.clear_target()
     assert rig.drain()[-1].result.reason is Reason.CLEARED
     assert cleared.result(timeout=0).success
-    assert "within a second" in {rig.ask().message[-15:] for _ in range(200)}
+    assert any("within a second" in rig.ask().message for _ in range(200))
 
 
 def test_a_long_id_is_refused():
