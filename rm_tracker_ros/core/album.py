@@ -16,6 +16,7 @@ FIRST = 2  # of those, kept for good: the first frame's, and its mirror image
 # is in its latest portraits, and would vouch for itself.
 RECENT, PROVEN = 0.15, 0.75
 NOISE = 0.025  # the distance between two views of one cell
+STRANGE = 0.4  # Something not seen yet may be this close, so being unlike all known things is no lead.
 TWIN = 0.05  # the distance under which two things cannot be told apart
 
 
@@ -23,7 +24,7 @@ class Match(NamedTuple):
     """A lead, from -1 to 1, is how much closer a portrait's cells are to the target's than to all others."""
 
     lead: float  # by the target's proven portraits
-    recent_lead: float  # by its recent ones too
+    recent_lead: float  # by its recent ones too, and over unknown things too
     twinship: float  # from 0 to 1 as it becomes a copy of another thing, whatever its lead
 
 
@@ -41,12 +42,12 @@ class Album:
     def match(self, portrait: Portrait) -> Match:
         to_others = NOISE + 1 - portrait.anywhere[OWN:][self._ages[OWN:] >= 0].max(axis=0, initial=0.0)
 
-        def lead(least_age: float) -> float:
+        def lead(least_age: float, to_rest: NDArray[np.float32]) -> float:
             to_target = NOISE + 1 - portrait.inside[:OWN][self._ages[:OWN] >= least_age].max(axis=0)
-            return float((to_others - to_target) / (to_others + to_target) @ portrait.weights)
+            return float((to_rest - to_target) / (to_rest + to_target) @ portrait.weights)
 
         twinship = max(1 - float((to_others - NOISE) @ portrait.weights) / TWIN, 0.0)
-        return Match(lead(PROVEN), lead(RECENT), twinship)
+        return Match(lead(PROVEN, to_others), lead(RECENT, np.minimum(to_others, STRANGE)), twinship)
 
     def keep_target(self, latest: Portrait) -> None:
         self._keep(latest, self._room(np.arange(OWN), FIRST))

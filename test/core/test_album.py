@@ -6,7 +6,7 @@ from core_scenes import HOME, moved, scene
 from rm_tracker_ros.core import PRESETS
 from rm_tracker_ros.core.album import OWN, PROVEN, RECENT, Album
 from rm_tracker_ros.core.features import Features
-from rm_tracker_ros.core.portraits import SLOTS, Portraits
+from rm_tracker_ros.core.portraits import SLOTS, Portrait, Portraits
 from rm_tracker_ros.core.steps import Runtime
 from rm_tracker_ros.core.trunks import build_trunk
 from rm_tracker_ros.core.weights import load_weights
@@ -67,6 +67,13 @@ def test_a_full_album_keeps_the_first_portrait_and_the_rare_ones(portraits, albu
         keep(portrait(portraits, seed, moved(HOME, step / 10)))
     assert min(album.match(portrait(portraits, seed)).lead for seed in (1, 8, 9)) > 0.5
     assert max(album.match(portrait(portraits, seed)).lead for seed in (2, 3, 4, 5)) < -0.5
+
+
+def test_what_is_far_from_everything_has_no_recent_lead(album):
+    cells = 36
+    cosines = np.where(np.arange(SLOTS)[:, None] < OWN, 0.55, 0.4).repeat(cells, 1)
+    match = album.match(Portrait(np.full(cells, 1 / cells), cosines, cosines))
+    assert match.recent_lead < 0 < match.lead
 
 
 def test_a_blank_box_has_finite_weights(portraits, album):
