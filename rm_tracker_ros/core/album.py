@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from .image import Image
 from .portraits import SLOTS, Portrait, Portraits
+from .shades import Shades
 
 OWN = 14  # the first slots are the target's, and the rest are for other things
 FIRST = 2  # of those, kept for good: the first frame's, and its mirror image
@@ -26,6 +28,7 @@ class Match(NamedTuple):
     lead: float  # by the target's proven portraits
     recent_lead: float  # by its recent ones too, and over unknown things too
     twinship: float  # from 0 to 1 as it becomes a copy of another thing, whatever its lead
+    shade_gap: float  # to the target's recent or proven portraits
 
 
 class Album:
@@ -33,6 +36,7 @@ class Album:
         self._portraits = portraits
         self._ages = np.full(SLOTS, -np.inf)  # so a slot is empty while its age is negative
         self._similarity = np.zeros((SLOTS, SLOTS))
+        self._shades = [Shades.of(first)] * OWN
         for slot, close_up in enumerate((first, first[:, ::-1])):
             self._keep(portraits.take(close_up), slot, age=PROVEN)
 
@@ -40,20 +44,28 @@ class Album:
         self._ages += seconds
 
     def match(self, portrait: Portrait) -> Match:
-        to_others = NOISE + 1 - portrait.anywhere[OWN:][self._ages[OWN:] >= 0].max(axis=0, initial=0.0)
-
-        def lead(least_age: float, to_rest: NDArray[np.float32]) -> float:
-            to_target = NOISE + 1 - portrait.inside[:OWN][self._ages[:OWN] >= least_age].max(axis=0)
-            return float((to_rest - to_target) / (to_rest + to_target) @ portrait.weights)
-
+        to_others = self._to_others(portrait)
         twinship = max(1 - float((to_others - NOISE) @ portrait.weights) / TWIN, 0.0)
-        return Match(lead(PROVEN, to_others), lead(RECENT, np.minimum(to_others, STRANGE)), twinship)
+        gap = Shades.of(portrait.close_up).gap_to(list(compress(self._shades, self._ages >= RECENT)))
+        return Match(self._lead(portrait, PROVEN, to_others), self.recent_lead(portrait), twinship, gap)
+
+    def recent_lead(self, portrait: Portrait) -> float:
+        return self._lead(portrait, RECENT, np.minimum(self._to_others(portrait), STRANGE))
 
     def keep_target(self, latest: Portrait) -> None:
-        self._keep(latest, self._room(np.arange(OWN), FIRST))
+        slot = self._room(np.arange(OWN), FIRST)
+        self._keep(latest, slot)
+        self._shades[slot] = Shades.of(latest.close_up)
 
     def keep_other(self, latest: Portrait) -> None:
         self._keep(latest, self._room(np.arange(OWN, SLOTS), 0), age=PROVEN)
+
+    def _to_others(self, portrait: Portrait) -> NDArray[np.float32]:
+        return NOISE + 1 - portrait.anywhere[OWN:][self._ages[OWN:] >= 0].max(axis=0, initial=0.0)
+
+    def _lead(self, portrait: Portrait, least_age: float, to_rest: NDArray[np.float32]) -> float:
+        to_target = NOISE + 1 - portrait.inside[:OWN][self._ages[:OWN] >= least_age].max(axis=0)
+        return float((to_rest - to_target) / (to_rest + to_target) @ portrait.weights)
 
     def _room(self, slots: NDArray[np.int64], fixed: int) -> int:
         """An empty slot, or else that of the proven portrait which has the closest double."""

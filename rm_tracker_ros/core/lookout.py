@@ -9,6 +9,7 @@ from itertools import islice
 
 from .album import Match
 from .box import Box
+from .course import Course
 from .detector import Observation
 from .filter import CorrelationFilter
 from .image import Image, bounds
@@ -57,15 +58,17 @@ class Lookout:
         self._search = Search(image, box, filter.size)
         self._recogniser = Recogniser(filter, self._search, image, box)
         self._screened, self._resize, self._hasty = preset.screened, RESIZE, False
-        self.last_seen = box
+        self.course = Course(box)
 
     def find(self, image: Image, around: Box, detected: Iterable[Box]) -> Sighting:
         self._recogniser.advance(self._presence.elapsed)
+        self.course.advance(self._presence.elapsed)
         vet = self._searches and self._presence.gaining
         local = self._sight(image, around, self._presence.unbroken, self._hasty, vet=vet)
-        if not self._searches or self._presence.satisfied_by(local.chance):
+        satisfied = self._presence.satisfied_by(local.chance)
+        if not self._searches or (satisfied and not self._presence.on_probation):
             return replace(local, searched=vet)
-        box = self._worth_trying(image, local, detected)
+        box = self._other_size(local) if satisfied else self._worth_trying(image, local, detected)
         hasty = self._hasty if box.intersection(local.box).area else self._too_far(box)
         chosen = self._choose(local, self._sight(image, box, followed=False, hasty=hasty))
         self._hasty = chosen.hasty
@@ -83,11 +86,12 @@ class Lookout:
         if vet:
             self._recogniser.seek_doubles(image, seen.box)
         distance, match = self._memory.distance_to(seen.products, frozen_too=True), self._recogniser.match
-        evidence = self._witness.evidence(seen, distance, match, self.last_seen, hasty)
+        leap = self.course.leap_to(seen.box)
+        evidence = self._witness.evidence(seen, distance, match, leap, hasty)
         calm = followed and self._presence.tracking and self._witness.calm(evidence)
         if not calm or self._recogniser.due:
             match = self._recogniser.look_at(image, seen.box)
-            evidence = self._witness.evidence(seen, distance, match, self.last_seen, hasty)
+            evidence = self._witness.evidence(seen, distance, match, leap, hasty)
         followed = followed and (self._presence.tracking or evidence.leap < BLINK_LEAP)
         in_view = min(seen.box.share_in(bounds(image)) / LEAST_IN_VIEW, 1.0)
         chance = self._witness.chance(evidence, followed) * in_view
@@ -96,15 +100,19 @@ class Lookout:
     def _worth_trying(self, image: Image, local: Sighting, detected: Iterable[Box]) -> Box:
         """The candidate that looks most like the target, unless the followed box looks more so."""
         boxes = islice(self._candidates(image, local.box, detected), self._screened)
-        leads = [(self._recogniser.look_at(image, box).recent_lead, box) for box in boxes]
+        leads = [(self._recogniser.glance_at(image, box), box) for box in boxes]
         if leads and (local.chance <= PROMISING or max(leads)[0] + OFF_CENTRE >= local.match.recent_lead):
             return max(leads)[1]
-        self._resize = 1 / self._resize  # A box of the wrong size scores too low to mend itself.
+        return self._other_size(local)
+
+    def _other_size(self, local: Sighting) -> Box:
+        """Larger and smaller in turns. A box of the wrong size, or on a part, does not mend itself."""
+        self._resize = 1 / self._resize
         return self._plausible(local.box.resized(self._resize))
 
     def _candidates(self, image: Image, local: Box, detected: Iterable[Box]) -> Iterator[Box]:
         """A detector's boxes, then the search's."""
-        home, search = self.last_seen, self._search
+        home, search = self.course.last_seen, self._search
         if self._presence.tracking and self._presence.unbroken:
             search.restart()
         search.note(local)
@@ -123,16 +131,16 @@ class Lookout:
             if other.chance >= CONVINCING or (better and self._presence.unseen_for > PATIENCE):
                 self._presence.start_over()
                 return other
-        box = self._plausible(local.box) if local.chance > PROMISING else self.last_seen.moved_to(local.box)
-        return replace(local, box=box)
+        if local.chance > PROMISING:
+            return replace(local, box=self._plausible(local.box))
+        return replace(local, box=self.course.last_seen.moved_to(local.box))
 
     def _too_far(self, box: Box) -> bool:
         """What is far off just after the target has gone was most likely there all along."""
-        sizes = math.dist(box.centre, self.last_seen.centre) / math.sqrt(self.last_seen.area)
-        return self._presence.broken_for < SOON and sizes > FAR
+        return self._presence.broken_for < SOON and self.course.distance_to(box) > FAR
 
     def _plausible(self, box: Box) -> Box:
         """At some size or other, many things resemble the target. Allow what it can have grown or shrunk."""
         limit = GROWTH + GROWTH_A_SECOND * self._presence.broken_for
-        scale = math.sqrt(box.area / self.last_seen.area)
+        scale = math.sqrt(box.area / self.course.last_seen.area)
         return box.resized(min(max(scale, 1 / limit), limit) / scale)

@@ -32,15 +32,22 @@ OPPONENTS = ((0.0, -1.0, 1.0), (-1.0, 0.5, 0.5), (1 / 3, 1 / 3, 1 / 3))
 HUE_GAIN = 7.0  # radians, for an opponent as strong as the brightness
 DARK = 30.0  # grey levels, under which hue is mostly noise
 
-_AXIS = ((np.arange(CELLS) + 0.5) / CELLS - 0.5) * CONTEXT
-_INSIDE = (np.maximum.outer(abs(_AXIS), abs(_AXIS)) < 0.5).ravel()
-_FOCUS = np.exp(-0.5 * np.add.outer(_AXIS**2, _AXIS**2) / FOCUS**2).ravel()[_INSIDE]
+
+def layout(cells: int) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+    """For a close-up with this many cells a side: which are inside the box, and how central those are."""
+    axis = ((np.arange(cells) + 0.5) / cells - 0.5) * CONTEXT
+    inside = (np.maximum.outer(abs(axis), abs(axis)) < 0.5).ravel()
+    return inside, np.exp(-0.5 * np.add.outer(axis**2, axis**2) / FOCUS**2).ravel()[inside]
+
+
+_INSIDE, _FOCUS = layout(CELLS)
 
 
 @dataclass(frozen=True)
 class Portrait:
     """The cells inside a box. Those that are central, and differ from its rim, weigh most."""
 
+    close_up: Image
     weights: NDArray[np.float64]  # (cells,), adding up to one, or to less in a plain box
     inside: NDArray[np.float32]  # (SLOTS, cells): each one's best cosine inside each kept portrait's box
     anywhere: NDArray[np.float32]  # the same, rim included
@@ -70,7 +77,8 @@ class Portraits:
         self._take()
         readout = self._readout.cpu().numpy().copy()
         weights = _FOCUS * (1 - readout[0]) ** 2
-        return Portrait(weights / max(weights.sum(), PLAIN**2 * _FOCUS.sum()), *np.split(readout[1:], 2))
+        weights /= max(weights.sum(), PLAIN**2 * _FOCUS.sum())
+        return Portrait(close_up, weights, *np.split(readout[1:], 2))
 
     def keep_latest(self, slot: int) -> None:
         self._kept[slot] = self._latest

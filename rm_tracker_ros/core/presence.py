@@ -46,12 +46,16 @@ class Presence:
         self.unseen_for = 0.0  # seconds since the last TRACKING frame
         self.broken_for = 0.0  # seconds since the last such frame of the unbroken track
         self._stamp = stamp
-        self.elapsed = self._blink = self._support = self._on_probation = self._chance = 0.0
+        self.elapsed = self._blink = self._support = self._probation = self._chance = 0.0
 
     @property
     def steady(self) -> bool:
         """Unbroken, and not in a blink: the box has had at least an even chance all along."""
         return self.unbroken and not self._blink
+
+    @property
+    def on_probation(self) -> bool:
+        return self.tracking and not self.unbroken
 
     @property
     def gaining(self) -> bool:
@@ -101,6 +105,6 @@ class Presence:
     def _confirm(self, chance: float) -> None:
         odds = math.log((chance + 1e-9) / (1 - chance + 1e-9))
         self._support += PACE * (min(max(odds, LEAST_ODDS), MOST_ODDS) - self._support)
-        self._on_probation = self._on_probation + self.elapsed if self.tracking else 0.0
+        self._probation = self._probation + self.elapsed if self.tracking else 0.0
         self.tracking = chance >= EVEN and (self.tracking or self._support >= CONFIRMED)
-        self.unbroken = self.tracking and (self._support >= PROVEN or self._on_probation >= PROBATION)
+        self.unbroken = self.tracking and (self._support >= PROVEN or self._probation >= PROBATION)

@@ -115,8 +115,8 @@ _PAPER = Preset(
     ),
     solver=SolverConfig(joint=True),
     calibration=Calibration(
-        followed=(8.4, 3.0, 1.2, -3.0, -0.5, -2.4, 0.0, 20.0, 0.0, 0.0),
-        found=(1.5, 0.0, 2.0, 0.0, -0.3, -0.2, 0.0, 16.0, 20.0, -30.0),
+        followed=(8.4, 3.0, 1.2, -3.0, -0.5, -2.4, 0.0, 20.0, 0.0, 0.0, -6.0),
+        found=(1.5, 0.0, 2.0, 0.0, -0.3, -0.2, 0.0, 16.0, 20.0, -30.0, -10.0),
     ),
     scales=5,
     believed_peaks=(0.15, 0.45),
@@ -143,8 +143,8 @@ _FOLLOW = Preset(
     gate=GateConfig(distance_margin=1.2, peak_margin=0.7),
     memory=MemoryConfig(active=30),
     calibration=Calibration(
-        followed=(7.6, 1.5, 1.6, -4.5, -0.5, -2.2, 0.0, 16.0, 0.0, 0.0),
-        found=(2.0, 0.0, 2.2, 0.0, -0.3, -0.1, -2.0, 12.0, 22.0, -30.0),
+        followed=(8.2, 1.3, 1.8, -4.0, -0.5, -3.2, 0.0, 16.0, 0.0, 0.0, -6.0),
+        found=(2.1, 0.0, 2.2, 0.0, -0.3, -0.1, -3.0, 12.0, 22.0, -30.0, -9.0),
     ),
     augment=True,
 )
@@ -167,8 +167,8 @@ _HANDCRAFTED = Preset(
     gate=GateConfig(distance_margin=1.2, peak_margin=0.6),
     screened=3,
     calibration=Calibration(
-        followed=(8.4, 2.2, 0.5, -2.4, -2.0, -1.3, 0.0, 12.0, 0.0, 0.0),
-        found=(3.7, 1.0, 0.5, -3.2, -0.5, -0.7, -1.5, 0.0, 24.0, -30.0),
+        followed=(8.4, 2.2, 0.5, -2.4, -2.0, -1.3, 0.0, 12.0, 0.0, 0.0, -6.0),
+        found=(3.7, 1.0, 0.5, -3.2, -0.5, -0.7, -3.0, 0.0, 24.0, -30.0, -9.0),
     ),
 )
 

@@ -52,6 +52,10 @@ class Recogniser:
         self.match = self._album.match(self._latest)
         return self.match
 
+    def glance_at(self, image: Image, box: Box) -> float:
+        """Only its recent lead, which ranks candidates."""
+        return self._album.recent_lead(self._portraits.take(self._portraits.close_up(image, box)))
+
     def seek_doubles(self, image: Image, candidate: Box) -> None:
         """Look for a candidate in an earlier frame, beside the target. If it was there, it is now known."""
         past = self._snapshots[self._checks % len(self._snapshots)]
@@ -62,7 +66,7 @@ class Recogniser:
         # The best is centred by the filter, as the candidate was, or a twin would not match itself.
         best = [self._filter.locate(past.image, place).box for place in islice(places, 1)]
         for close_up in beside(self._portraits, past.image, past.target, chain(best, places), DOUBLES):
-            if self._album.match(double := self._portraits.take(close_up)).recent_lead > KNOWN:
+            if self._album.recent_lead(double := self._portraits.take(close_up)) > KNOWN:
                 self._album.keep_other(double)
 
     def learn(self, image: Image, box: Box) -> None:

@@ -60,7 +60,7 @@ class Track:
         if tracking and self._shape:
             self._box, shown = map(self._within_limits, self._shape.refine(image, shown, verdict.stored))
         if tracking or (sighting.followed and self._presence.steady):
-            self._lookout.last_seen = self._box
+            self._lookout.course.extend_to(self._box)
         return self._result(shown.intersection(self.frame), state, sighting.chance, verdict)
 
     def first_result(self) -> Result:
@@ -69,7 +69,8 @@ class Track:
     def rescale(self, frame: Box) -> None:
         factors = frame.w / self.frame.w, frame.h / self.frame.h
         self._box = self._box.scaled(*factors)
-        self._lookout.last_seen = self._lookout.last_seen.scaled(*factors)
+        course = self._lookout.course
+        course.last_seen = course.last_seen.scaled(*factors)
         self.frame = frame
 
     def _remember(self, seen: Observation, allowed: bool) -> Reliability:
@@ -104,5 +105,5 @@ class Track:
             return Reason.NONE
         if state is State.IDLE:
             return Reason.GAVE_UP
-        around = self._lookout.last_seen.resized(1 + 2 * EDGE)
+        around = self._lookout.course.last_seen.resized(1 + 2 * EDGE)
         return Reason.OUT_OF_VIEW if around.share_in(self.frame) < 0.999 else Reason.LOW_CONFIDENCE

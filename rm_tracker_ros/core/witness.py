@@ -6,13 +6,13 @@ import math
 from typing import NamedTuple
 
 from .album import Match
-from .box import Box
 from .detector import Observation
 from .presets import Calibration
 
 PACE = 0.05  # at which the usual values follow the trusted frames
 FAINTEST_PEAK = 0.02
 CLEAR_LEAD = 0.3  # more counts no further
+SAME_SHADE, OTHER_SHADE = 0.1, 0.4  # the gaps between two views of one thing, and between light and dark
 CALM_DROP, CALM_LEAP, CALM_CHANCE = -0.3, 0.3, 0.98
 FIRST_PEAK = 0.7  # of the first: the filter fits its own first sample better than it will fit any other
 FIRST_DISTANCE = 0.35  # between one frame and the next, over a sample's norm, until it has been measured
@@ -25,11 +25,12 @@ class Evidence(NamedTuple):
     peak_drop: float  # against the usual peak, as a logarithm, and zero if higher
     rivalry: float  # the second peak over the first
     novelty: float  # the distance to active and frozen memory against the usual one, as a logarithm
-    leap: float  # from where the target was last seen, in target sizes, as log(1 + leap)
+    leap: float  # off the target's course, in target sizes, as log(1 + leap)
     haste: float  # 1 if the box was come upon sooner than the target could well have got there, and else 0
     lead: float  # this and the rest are its portrait's `Match`
     recent_lead: float
     twinship: float
+    shade_gap: float  # beyond what the target's own views differ by
 
 
 class Witness:
@@ -42,12 +43,11 @@ class Witness:
         self._trusted = 0
 
     def evidence(
-        self, seen: Observation, distance: float, match: Match, last_seen: Box, hasty: bool
+        self, seen: Observation, distance: float, match: Match, leap: float, hasty: bool
     ) -> Evidence:
         peak = max(seen.peak, FAINTEST_PEAK)
         floor = 0.1 * math.sqrt(seen.products[-1]) + 1e-6  # In a still scene the usual distance is zero.
         novelty = math.log((distance + floor) / (self._usual_distance + floor))
-        leap = math.dist(seen.box.centre, last_seen.centre) / math.sqrt(last_seen.area)
         return Evidence(
             math.log(min(peak, 0.8)),
             math.log(peak / max(self._usual_peak, peak)),
@@ -58,6 +58,7 @@ class Witness:
             min(match.lead, CLEAR_LEAD),
             min(match.recent_lead, CLEAR_LEAD),
             match.twinship,
+            min(max(match.shade_gap, SAME_SHADE), OTHER_SHADE) - SAME_SHADE,
         )
 
     def chance(self, evidence: Evidence, followed: bool) -> float:

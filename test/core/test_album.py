@@ -69,11 +69,23 @@ def test_a_full_album_keeps_the_first_portrait_and_the_rare_ones(portraits, albu
     assert max(album.match(portrait(portraits, seed)).lead for seed in (2, 3, 4, 5)) < -0.5
 
 
-def test_what_is_far_from_everything_has_no_recent_lead(album):
+def test_what_is_far_from_everything_has_no_recent_lead(portraits, album):
     cells = 36
     cosines = np.where(np.arange(SLOTS)[:, None] < OWN, 0.55, 0.4).repeat(cells, 1)
-    match = album.match(Portrait(np.full(cells, 1 / cells), cosines, cosines))
+    match = album.match(
+        Portrait(portrait(portraits, 9).close_up, np.full(cells, 1 / cells), cosines, cosines)
+    )
     assert match.recent_lead < 0 < match.lead
+
+
+def test_a_darker_copy_of_the_target_has_a_shade_gap_until_it_is_kept(portraits, album):
+    picture, (x, y, w, h) = scene(HOME), map(int, HOME)
+    picture[y : y + h, x : x + w] //= 3
+    darker = portraits.take(portraits.close_up(picture, HOME))
+    assert album.match(darker).shade_gap > 0.3
+    album.keep_target(darker)
+    album.age(RECENT)
+    assert album.match(darker).shade_gap == 0
 
 
 def test_a_blank_box_has_finite_weights(portraits, album):

@@ -65,7 +65,7 @@ def test_a_return_far_away_is_confirmed_within_a_second(load, preset, scale):
     results = run.show([scene(truth)] * 10)
     assert State.TRACKING not in states(results[:2])
     assert results[-1].state is State.TRACKING
-    assert results[-1].box.iou(truth) > 0.5
+    assert results[-1].box.iou(truth) > 0.6
 
 
 @pytest.mark.parametrize("preset", SEARCHING)
@@ -100,6 +100,13 @@ def test_a_stranger_with_the_targets_shape_in_other_colours_is_not_taken(load, p
     x, y, w, h = map(int, HOME)
     stranger[y : y + h, x : x + w] = 255 - stranger[y : y + h, x : x + w]
     assert State.TRACKING not in states(run.show([scene()] * 5 + [stranger] * 15))
+
+
+@pytest.mark.parametrize("preset", SEARCHING)
+def test_a_target_that_returns_in_dimmer_light_is_found(load, preset):
+    results = Run(load(preset)).show([scene()] * 12 + [scene(FAR) // 2] * 10)
+    assert results[-1].state is State.TRACKING
+    assert results[-1].box.iou(FAR) > 0.6
 
 
 @pytest.mark.parametrize("preset", SEARCHING)
