@@ -15,14 +15,14 @@ from .portraits import CONTEXT, Portraits
 MAX_SHARED = 0.3  # of another thing's box, with the target's
 
 
+def apart(box: Box, target: Box) -> bool:
+    return box.intersection(target).area < MAX_SHARED * min(box.area, target.area)
+
+
 def beside(portraits: Portraits, image: Image, target: Box, boxes: Iterable[Box], count: int) -> list[Image]:
     """Of the first boxes that are not on the target, which is painted out wherever it shows."""
-    apart = (
-        box
-        for box in islice(boxes, 3 * count)
-        if box.intersection(target).area < MAX_SHARED * min(box.area, target.area)
-    )
-    return [_without(portraits.close_up(image, box), box, target) for box in islice(apart, count)]
+    others = (box for box in islice(boxes, 3 * count) if apart(box, target))
+    return [_without(portraits.close_up(image, box), box, target) for box in islice(others, count)]
 
 
 def recoloured(close_up: Image) -> Image:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 from .album import Match
@@ -86,12 +87,12 @@ class Lookout:
         if vet:
             self._recogniser.seek_doubles(image, seen.box)
         distance, match = self._memory.distance_to(seen.products, frozen_too=True), self._recogniser.match
-        leap = self.course.leap_to(seen.box)
-        evidence = self._witness.evidence(seen, distance, match, leap, hasty)
-        calm = followed and self._presence.tracking and self._witness.calm(evidence)
+        leap, mimic_peak = self.course.leap_to(seen.box), self._recogniser.mimic_peak
+        evidence_with = partial(self._witness.evidence, seen, distance, leap, hasty, mimic_peak)
+        calm = followed and self._presence.tracking and self._witness.calm(evidence_with(match))
         if not calm or self._recogniser.due:
             match = self._recogniser.look_at(image, seen.box)
-            evidence = self._witness.evidence(seen, distance, match, leap, hasty)
+        evidence = evidence_with(match)
         followed = followed and (self._presence.tracking or evidence.leap < BLINK_LEAP)
         in_view = min(seen.box.share_in(bounds(image)) / LEAST_IN_VIEW, 1.0)
         chance = self._witness.chance(evidence, followed) * in_view

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from itertools import chain, islice
+from itertools import chain
 
 from .album import Album, Match
 from .box import Box
-from .closeups import beside, blurred, recoloured
+from .closeups import apart, beside, blurred, recoloured
 from .filter import CorrelationFilter
 from .image import Image
 from .search import Search
@@ -37,6 +37,7 @@ class Recogniser:
         self._snapshots = deque([Snapshot.take(image, box)], maxlen=SNAPSHOTS)
         self._turn = self._checks = 0
         self._wait = self._elapsed = 0.0
+        self.mimic_peak = 0.0  # the filter's highest on a double, since the last trusted frame
         self.look_at(image, box)
 
     @property
@@ -64,15 +65,19 @@ class Recogniser:
         search.note(past.target)
         places = search.proposals(past.image, candidate.resized(past.zoom).moved_to(past.target), math.inf)
         # The best is centred by the filter, as the candidate was, or a twin would not match itself.
-        best = [self._filter.locate(past.image, place).box for place in islice(places, 1)]
-        for close_up in beside(self._portraits, past.image, past.target, chain(best, places), DOUBLES):
+        if first := next(places, None):
+            best = self._filter.locate(past.image, first)
+            places = chain([best.box], places)
+            if apart(best.box, past.target):
+                self.mimic_peak = max(self.mimic_peak, best.peak)
+        for close_up in beside(self._portraits, past.image, past.target, places, DOUBLES):
             if self._album.recent_lead(double := self._portraits.take(close_up)) > KNOWN:
                 self._album.keep_other(double)
 
     def learn(self, image: Image, box: Box) -> None:
         """Take in a trusted frame, whose box was looked at last if a portrait was due."""
         self._album.age(self._elapsed)
-        self._checks = 0
+        self._checks, self.mimic_peak = 0, 0.0
         if self._wait > 0:
             return
         if self.due:

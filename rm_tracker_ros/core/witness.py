@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from .album import Match
 from .detector import Observation
 from .presets import Calibration
@@ -13,6 +15,7 @@ PACE = 0.05  # at which the usual values follow the trusted frames
 FAINTEST_PEAK = 0.02
 CLEAR_LEAD = 0.3  # more counts no further
 SAME_SHADE, OTHER_SHADE = 0.1, 0.4  # the gaps between two views of one thing, and between light and dark
+MIMICS = (0.6, 0.75)  # of the usual peak: what other things commonly reach, and what a look-alike does
 CALM_DROP, CALM_LEAP, CALM_CHANCE = -0.3, 0.3, 0.98
 FIRST_PEAK = 0.7  # of the first: the filter fits its own first sample better than it will fit any other
 FIRST_DISTANCE = 0.35  # between one frame and the next, over a sample's norm, until it has been measured
@@ -27,6 +30,7 @@ class Evidence(NamedTuple):
     novelty: float  # the distance to active and frozen memory against the usual one, as a logarithm
     leap: float  # off the target's course, in target sizes, as log(1 + leap)
     haste: float  # 1 if the box was come upon sooner than the target could well have got there, and else 0
+    mimicry: float  # from 0 to 1 as something that is not the target comes near the usual peak
     lead: float  # this and the rest are its portrait's `Match`
     recent_lead: float
     twinship: float
@@ -43,7 +47,7 @@ class Witness:
         self._trusted = 0
 
     def evidence(
-        self, seen: Observation, distance: float, match: Match, leap: float, hasty: bool
+        self, seen: Observation, distance: float, leap: float, hasty: bool, mimic_peak: float, match: Match
     ) -> Evidence:
         peak = max(seen.peak, FAINTEST_PEAK)
         floor = 0.1 * math.sqrt(seen.products[-1]) + 1e-6  # In a still scene the usual distance is zero.
@@ -55,6 +59,7 @@ class Witness:
             min(max(novelty, 0.0), 0.7),
             math.log1p(min(leap, 8.0)),
             float(hasty),
+            float(np.interp(mimic_peak / self._usual_peak, MIMICS, (0, 1))),
             min(match.lead, CLEAR_LEAD),
             min(match.recent_lead, CLEAR_LEAD),
             match.twinship,

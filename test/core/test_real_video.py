@@ -2,9 +2,11 @@ from functools import cache
 
 import numpy as np
 import pytest
-from core_scenes import needs_real_video, real_video
+from core_scenes import DATA, needs_real_video, real_video
 
 from rm_tracker_ros.core import State
+from rm_tracker_ros.offline.evaluation.absences import make_absences
+from rm_tracker_ros.offline.evaluation.datasets import load_dataset
 
 pytestmark = needs_real_video
 
@@ -48,6 +50,18 @@ def test_a_walker_who_goes_under_a_roof_is_reported_lost_and_found_again(run):
     assert tracking[np.isnan(overlaps)].sum() <= 3
     assert (overlaps[-100:][tracking[-100:]] > 0.1).all()
     assert tracking[-100:].mean() > 0.9
+
+
+@pytest.mark.parametrize(("name", "seed"), [("car10", 4), ("Bolt2", 0)], ids=["black car", "runner"])
+def test_a_look_alike_is_not_taken_while_the_target_is_covered(load, name, seed):
+    cases = make_absences([sequence for sequence in load_dataset(DATA) if sequence.name == name], seed)
+    case = next(case for case in cases if case.absence.kind == "cover")
+    tracker, pictures = load("follow"), case.pictures()
+    image, stamp = next(pictures)
+    tracker.init(image, case.truth[0], stamp / 1e9)
+    tracking = np.array([tracker.update(image, at / 1e9).state is State.TRACKING for image, at in pictures])
+    assert tracking[case.absence.leaves - 1]
+    assert not tracking[np.isnan(case.truth[1:, 0])].any()
 
 
 def test_rejections_freezes_and_exchanges_all_occur(run):
