@@ -10,7 +10,7 @@ from itertools import islice
 
 from .album import Match
 from .box import Box
-from .course import Course
+from .course import Chase, Course
 from .detector import Observation
 from .filter import CorrelationFilter
 from .image import Image, bounds
@@ -59,11 +59,23 @@ class Lookout:
         self._search = Search(image, box, filter.size)
         self._recogniser = Recogniser(filter, self._search, image, box)
         self._screened, self._resize, self._hasty = preset.screened, RESIZE, False
-        self.course = Course(box)
+        self.course, self._chase = Course(box), Chase()
 
     def find(self, image: Image, around: Box, detected: Iterable[Box]) -> Sighting:
         self._recogniser.advance(self._presence.elapsed)
         self.course.advance(self._presence.elapsed)
+        best = self._best(image, self._chase.ahead_of(around), detected)
+        chased = self._searches and not self._presence.unbroken and best.chance >= CONVINCING
+        self._chase.follow(best.box if chased else None)
+        return best
+
+    def learn(self, image: Image, sighting: Sighting) -> None:
+        """Take in a trusted frame."""
+        self._witness.learn(sighting.observation, sighting.distance)
+        self._recogniser.learn(image, sighting.box)
+        self._hasty = False
+
+    def _best(self, image: Image, around: Box, detected: Iterable[Box]) -> Sighting:
         vet = self._searches and self._presence.gaining
         local = self._sight(image, around, self._presence.unbroken, self._hasty, vet=vet)
         satisfied = self._presence.satisfied_by(local.chance)
@@ -74,12 +86,6 @@ class Lookout:
         chosen = self._choose(local, self._sight(image, box, followed=False, hasty=hasty))
         self._hasty = chosen.hasty
         return replace(chosen, searched=True)
-
-    def learn(self, image: Image, sighting: Sighting) -> None:
-        """Take in a trusted frame."""
-        self._witness.learn(sighting.observation, sighting.distance)
-        self._recogniser.learn(image, sighting.box)
-        self._hasty = False
 
     def _sight(self, image: Image, around: Box, followed: bool, hasty: bool, vet: bool = False) -> Sighting:
         """With `vet`, what is found is first looked for in the past, in case it is a look-alike."""

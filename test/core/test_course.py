@@ -1,7 +1,7 @@
 import pytest
 
 from rm_tracker_ros.core import Box
-from rm_tracker_ros.core.course import Course
+from rm_tracker_ros.core.course import Chase, Course
 
 
 def at(x):
@@ -33,3 +33,11 @@ def test_a_repeated_stamp_gives_no_endless_speed(course):
     course.extend_to(at(110))
     course.advance(0.1)
     assert course.leap_to(at(115)) < 0.01
+
+
+def test_a_chase_looks_ahead_from_the_second_sighting_until_a_miss():
+    chase, aims = Chase(), []
+    for candidate in (at(0), at(40), None, at(200)):
+        chase.follow(candidate)
+        aims.append(chase.ahead_of(at(40)))
+    assert aims == [at(40), at(60), at(40), at(40)]
