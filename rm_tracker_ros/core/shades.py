@@ -26,6 +26,7 @@ class Shades(NamedTuple):
 
     quantiles: NDArray[np.float64]  # of the cells in the box, by how far they stand out from the rim
     light: float  # the rim's
+    grey: bool
 
     @classmethod
     def of(cls, close_up: Image) -> Shades:
@@ -38,10 +39,13 @@ class Shades(NamedTuple):
         order = box[:, 0].argsort()
         weights = (FOCUS * (to_rim.clip(max=DISTINCT) + NOISE) ** 2)[order]
         shares = (weights.cumsum() - weights / 2) / weights.sum()
-        return cls(np.interp(SHARES, shares, box[order, 0]), float(rim[:, 0].mean()))
+        grey = bool((small == small[..., :1]).all())
+        return cls(np.interp(SHARES, shares, box[order, 0]), float(rim[:, 0].mean()), grey)
 
     def gap_to(self, known: list[Shades]) -> float:
         """To the closest. A change is forgiven as far as the rim has changed with it."""
+        if all(shades.grey != self.grey for shades in known):
+            return 0.0  # The camera has lost or gained colour, so other cells stand out.
         changes = self.quantiles - np.array([shades.quantiles for shades in known])
         light = self.light - np.array([shades.light for shades in known])
         forgiven = changes.mean(axis=1).clip(np.minimum(light, 0), np.maximum(light, 0))

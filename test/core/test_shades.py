@@ -27,3 +27,10 @@ def test_another_background_changes_little():
 
 def test_the_closest_known_view_counts():
     assert walker(30).gap_to([walker(230), walker(30)]) == 0
+
+
+def test_a_grey_picture_is_not_compared_with_coloured_ones():
+    close_up = np.full((64, 64, 3), 120, np.uint8)
+    close_up[12:54, 20:44] = 30
+    assert Shades.of(close_up).gap_to([walker(230)]) == 0
+    assert Shades.of(close_up).gap_to([Shades.of(255 - close_up)]) > 3 * SAME_SHADE
