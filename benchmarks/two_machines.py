@@ -69,6 +69,9 @@ def network(name: str) -> Iterator[None]:
             ip(f"-n {name}-{side} address add {address}/24 dev radio")
             for device in ("lo", "radio"):
                 ip(f"-n {name}-{side} link set {device} up")
+        for side in SIDES:  # A link can come up late, and DDS uses only those that are up when it starts.
+            while b"state UP" not in subprocess.check_output(["ip", "-n", f"{name}-{side}", "link"]):
+                time.sleep(0.1)
         yield
 
 
@@ -161,6 +164,8 @@ def run_both_sides(options: argparse.Namespace) -> int:
 
     with network(name), start("drone") as drone, start("ground") as ground:
         try:
+            if not options.tuned:
+                ip(f"netns exec {name}-ground sysctl -q net.ipv4.ipfrag_time={options.ipfrag_time}")
             return ground.wait()
         finally:
             drone.terminate()
@@ -172,6 +177,7 @@ def main() -> int:
     parser.add_argument("--loss", type=int, default=5, help="percent of packets")
     parser.add_argument("--seconds", type=float, default=15, help="before the outage, and after it")
     parser.add_argument("--tuned", action="store_true", help="with config/fastdds_radio.xml, and reliable")
+    parser.add_argument("--ipfrag-time", type=int, default=3, help="as the manual advises. Linux's own is 30")
     parser.add_argument("--side", choices=SIDES, help=argparse.SUPPRESS)
     parser.add_argument("--network", help=argparse.SUPPRESS)
     options = parser.parse_args()
