@@ -106,9 +106,11 @@ def play(probe: Probe, size: tuple[int, int], case: Case, count: int) -> list[tu
     companions = [(probe.talk(CameraInfo, "camera_info"), info)] if case.calibrated else []
     companions += [(probe.talk(Image, "depth"), depth)] if case.depth else []
     probe.connect()
-    probe.camera.publish(image_message(frames[0], time.time_ns()))
-    while not probe.set_target(boxes[0]).success:
+    started = False
+    while not started:  # A new camera's first frame can be lost.
+        probe.camera.publish(image_message(frames[0], time.time_ns()))
         probe.spin_for(0.1)
+        started = probe.set_target(boxes[0]).success
 
     sent, start = {}, time.monotonic()
     for number in range(1, WARM_UP + count + 1):
